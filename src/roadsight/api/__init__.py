@@ -1,0 +1,1 @@
+"""The functions behind each command: they join computation, files and reports."""

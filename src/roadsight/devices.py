@@ -1,0 +1,37 @@
+"""Choosing where a network runs."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Literal, get_args
+
+from roadsight.errors import InputError
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
+
+def choose_device(device: str = "auto") -> str:
+    """Resolve `auto` to `cuda` or `cpu`, and check that a named device exists."""
+    if device not in get_args(Device):
+        raise InputError(f"device {device!r} is not one of {', '.join(get_args(Device))}.")
+    # Importing torch takes seconds, so skip it where there is plainly no NVIDIA driver.
+    if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):
+        return "cpu"
+    import torch
+
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if not {"cuda": torch.cuda, "mps": torch.backends.mps}[device].is_available():
+        raise InputError(f"device {device!r} is not available on this machine; use cpu or auto.")
+    return device
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _has_nvidia_driver() -> bool:
+    signs = ["/dev/nvidiactl", "/dev/dxg", "C:/Windows/System32/nvcuda.dll"]
+    return any(Path(sign).exists() for sign in signs)

@@ -1,0 +1,22 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+
+
+class RoadsightError(Exception):
+    """A failure with a known cause. The command line prints it as one line."""
+
+
+class InputError(RoadsightError, ValueError):
+    """A file or an option cannot be used. The message names it and says why."""
+
+
+class RoadsightWarning(UserWarning):
+    """Something the user should know about a result that was still produced."""
+
+
+def name_some(names: Iterable[object], most: int = 5) -> str:
+    """List the first few names and count the rest."""
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest

@@ -1,0 +1,1 @@
+"""Extractors that turn a window of video into a vector."""

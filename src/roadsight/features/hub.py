@@ -1,0 +1,26 @@
+"""Pretrained weights from the Hugging Face hub: fetched once, then used offline."""
+
+import logging
+from pathlib import Path
+
+from roadsight.errors import RoadsightError
+
+
+def hub_file(repository: str, filename: str) -> Path:
+    """Return the local copy of a hub file, downloading it on first use."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(repository, filename)
+    if isinstance(cached, str):
+        return Path(cached)
+    # The client logs each retry; the error below says what matters.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(repository, filename))
+    except Exception as error:  # the client's errors share no base class
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise RoadsightError(
+            f"{repository}: {filename} could not be downloaded from huggingface.co. The first use "
+            "of a model needs the network; check the connection and the model's name."
+        ) from error

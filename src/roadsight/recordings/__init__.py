@@ -1,0 +1,1 @@
+"""Lazy sources of timestamped frames and signals."""

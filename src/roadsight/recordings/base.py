@@ -1,0 +1,69 @@
+"""The one kind of input: timestamped frames from one or two cameras, with optional signals."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from roadsight.errors import InputError
+from roadsight.model import Floats, InputSpec, Pixels
+
+Size = tuple[int, int]
+"""Height and width."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The picture nearest to a moment that was asked for."""
+
+    time_s: float
+    """When it was really taken, counted from the recording's first frame."""
+    pixels: Pixels
+    """(camera, height, width, 3), left camera first."""
+    damaged: bool = False
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A value logged over time, such as `steer` or `throttle`."""
+
+    times_s: Floats
+    values: Floats
+
+    def at(self, times_s: Floats) -> Floats:
+        return np.interp(times_s, self.times_s, self.values)
+
+
+class Recording(ABC):
+    """A lazy source of frames, addressed in seconds."""
+
+    name: str
+    duration_s: float
+    frame_rate: float
+    size: Size
+    """The upright picture's size, in square pixels."""
+    cameras: int = 1
+
+    @property
+    def signals(self) -> Mapping[str, Signal]:
+        return {}
+
+    @property
+    def stretches(self) -> list[tuple[float, float]]:
+        """The start and end of each run of frames without a gap."""
+        return [(0.0, self.duration_s)]
+
+    @abstractmethod
+    def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
+        """Yield the nearest frame to each ascending time, stretched to `size`."""
+
+    def read(self, times_s: Iterable[float], size: Size | None = None) -> Pixels:
+        """Return (time, camera, height, width, 3)."""
+        return np.stack([frame.pixels for frame in self.frames_at(times_s, size)])
+
+    def window(self, spec: InputSpec, start_s: float) -> Pixels:
+        """Return what a model reads of the window that starts at `start_s`."""
+        if spec.cameras > self.cameras:
+            raise InputError(f"{self.name}: the model needs stereo video, and this has one camera.")
+        return self.read([start_s + time for time in spec.times_s], spec.size)[:, : spec.cameras]
