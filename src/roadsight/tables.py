@@ -125,8 +125,8 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     """Write CSV atomically. Text that a spreadsheet would run as a formula gets a leading quote."""
     safe = table.copy()
     for column in safe.select_dtypes(["object", "string", "category"]):
-        safe[column] = safe[column].astype("string").str.replace(
-            f"^('*{_FORMULA_START})", r"'\1", regex=True
+        safe[column] = (
+            safe[column].astype("string").str.replace(f"^('*{_FORMULA_START})", r"'\1", regex=True)
         )
     suffix = Path(path).suffix.lower()
     if suffix in WORKBOOK_SUFFIXES:

@@ -1,0 +1,74 @@
+"""Opening a video file and choosing its picture stream."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from roadsight.errors import InputError
+
+MAX_PICTURE_SIDE = 16_384
+MAX_PICTURE_PIXELS = 70_000_000
+_OPTIONS = {
+    "protocol_whitelist": "file",  # a playlist must not reach the network
+    "fflags": "-genpts",  # guessed times hide that a file has none
+    "pattern_type": "none",  # a % in an image's name is not a sequence
+    "max_pixels": str(MAX_PICTURE_PIXELS),
+}
+_TEXT_FORMATS = {"tty", "bin", "hls", "dash", "concat"}
+
+
+@contextmanager
+def open_picture_stream(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    try:
+        container = av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: {_why_unreadable(path, error)}") from None
+    with container:
+        yield container, picture_stream(container, str(path))
+
+
+def picture_stream(container: InputContainer, name: str) -> VideoStream:
+    """The main camera, set to decode on the calling thread."""
+    streams = [
+        stream
+        for stream in container.streams.video
+        if not stream.disposition & Disposition.attached_pic
+    ]
+    if not streams or container.format.name in _TEXT_FORMATS:
+        raise InputError(f"{name}: the file holds no video.")
+    best = container.streams.best("video")
+    stream = next((stream for stream in streams if stream is best), streams[0])
+    if stream.codec_context is None:
+        raise InputError(f"{name}: there is no decoder for this video's format.")
+    width, height = stream.codec_context.width, stream.codec_context.height
+    if width * height > MAX_PICTURE_PIXELS or max(width, height) > MAX_PICTURE_SIDE:
+        raise InputError(
+            f"{name}: {width} x {height} pixels is over the limit of "
+            f"{MAX_PICTURE_PIXELS // 10**6} megapixels and {MAX_PICTURE_SIDE} a side."
+        )
+    stream.codec_context.options = {"max_pixels": str(MAX_PICTURE_PIXELS)}
+    # Callers run several decoders side by side, which scales better than threads inside one.
+    stream.codec_context.thread_count = 1
+    return stream
+
+
+def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
+    if not path.is_file():
+        return "there is no such file."
+    if isinstance(error, PermissionError):
+        return "permission to read it was denied."
+    with path.open("rb") as file:
+        head = file.read(8)
+    if not head:
+        return "the file is empty."
+    if head[4:] == b"ftyp":
+        return (
+            "the recording stopped before its index was written, so it cannot be read. "
+            "A repair tool such as untrunc may recover it."
+        )
+    return "this is not a video or picture that can be read."

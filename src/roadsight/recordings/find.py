@@ -1,0 +1,56 @@
+"""Finding the videos and stills in the files and folders that a user names."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from roadsight.errors import InputError
+from roadsight.storage import PathLike
+
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}
+    | {".wmv", ".asf", ".flv", ".3gp", ".mxf", ".ogv", ".h264", ".264", ".hevc", ".h265", ".265"}
+)
+STILL_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
+
+
+def find_media(paths: PathLike | Iterable[PathLike], *, stills: bool = False) -> list[Path]:
+    """List each named file, and the videos at any depth of each folder, once and in order.
+
+    Hidden files in folders are passed over: macOS leaves a `._` twin beside every video.
+    """
+    suffixes = VIDEO_SUFFIXES | STILL_SUFFIXES if stills else VIDEO_SUFFIXES
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    found: dict[Path, Path] = {}
+    for path in map(Path, given):
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder.")
+        files = [path] if not path.is_dir() else _files_below(path, suffixes)
+        if not files:
+            raise InputError(f"{path}: the folder holds no videos{' or pictures' * stills}.")
+        for file in files:
+            found.setdefault(file.resolve(), file)
+    if not found:
+        raise InputError("no video was given.")
+    return list(found.values())
+
+
+def distinct_names(paths: list[Path]) -> list[str]:
+    """Name files by their paths below the deepest folder that they share."""
+    absolute = [Path(os.path.normpath(path.absolute())) for path in paths]
+    if len({path.anchor for path in absolute}) > 1:
+        return [path.as_posix() for path in absolute]
+    root = os.path.commonpath([path.parent for path in absolute])
+    # A name that is not valid UTF-8 could not be written to a table.
+    relative = (path.relative_to(root).as_posix() for path in absolute)
+    return [os.fsencode(name).decode(errors="backslashreplace") for name in relative]
+
+
+def _files_below(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in suffixes
+        and not file.is_dir()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    )

@@ -1,0 +1,193 @@
+"""A video file or a still picture as a recording. Only the frames asked for are decoded."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.stream import VideoStream
+
+from roadsight.errors import InputError
+from roadsight.recordings.base import Frame, Recording, Size
+from roadsight.recordings.container import open_picture_stream
+from roadsight.recordings.packet_index import index_packets, read_packets
+from roadsight.recordings.pictures import PictureConverter, upright_size
+from roadsight.storage import PathLike
+
+_SEEK_BEYOND_PACKETS = 600
+_PACKETS_TO_FIND_A_PICTURE = 600
+_PROGRESSIVE_FIELD_ORDERS = (0, 1)
+
+
+class Video(Recording):
+    """Several threads may read one video at once: each read opens the file for itself."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self.name = self.path.name
+        with open_picture_stream(self.path) as (container, stream):
+            self._index = index_packets(container, stream, str(path))
+        with open_picture_stream(self.path) as (container, stream):
+            first = _first_picture(read_packets(container, stream), stream, str(path))
+            self.size = upright_size(first, float(stream.sample_aspect_ratio or 1))
+        self.frame_rate = round(1 / self._index.period_s, 6)
+        self.duration_s = round(float(self._index.times_s[-1]) + self._index.period_s, 6)
+
+    @property
+    def is_still(self) -> bool:
+        return len(self._index.times_s) == 1 and not self.cut_short
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the file ends before the recording did."""
+        return self._index.cut_short
+
+    @property
+    def stretches(self) -> list[tuple[float, float]]:
+        edges = [0.0, *chain.from_iterable(self._index.gaps), self.duration_s]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    def is_intact(self, start_s: float, end_s: float) -> bool:
+        """Whether the container shows no loss in this range. Decoding may still find some."""
+        first, last = np.searchsorted(self._index.times_s, [start_s - 1e-3, end_s - 1e-3])
+        return not self._index.spoiled[first:last].any() and not any(
+            begin < end_s - 1e-3 and end > start_s + 1e-3 for begin, end in self._index.gaps
+        )
+
+    def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
+        size = size or self.size
+        asked = self._index.nearest_frames(np.fromiter(times_s, float))
+        if (np.diff(asked) < 0).any():
+            raise ValueError("times must ascend")
+        wanted, repeats = np.unique(asked, return_counts=True)
+        convert = PictureConverter()
+        with closing(self._decode(wanted)) as decoded:
+            found = next(decoded, None)
+            for number, count in zip(wanted, repeats, strict=True):
+                while found and found[0] < number:
+                    found = next(decoded, None)
+                if found and found[0] == number:
+                    pixels, damaged = convert(found[1], size), found[2]
+                else:
+                    pixels, damaged = np.zeros((*size, 3), np.uint8), True
+                damaged = damaged or bool(self._index.spoiled[number])
+                yield from [
+                    Frame(float(self._index.times_s[number]), pixels[None], damaged)
+                ] * count
+
+    def _decode(self, wanted: np.ndarray) -> Generator[tuple[int, av.VideoFrame, bool], None, None]:
+        """Yield the number, picture and damage of at least the wanted frames that can be read."""
+        if not len(wanted):
+            return
+        index = self._index
+        needed = set(index.frame_packets[wanted].tolist())
+        frame_numbers = np.full(index.frame_packets.max() + 1, -1)
+        frame_numbers[index.frame_packets] = np.arange(len(index.frame_packets))
+        runs = self._runs(wanted)
+        with closing(self._packets(runs)) as packets:
+            for first, last in runs:
+                damaged, counted = False, int(frame_numbers[first])
+                for number, packet in packets:
+                    decoder = packet.stream.codec_context
+                    if index.stamped and decoder.field_order in _PROGRESSIVE_FIELD_ORDERS:
+                        # Nothing depends on a non-reference frame, so skipping it is exact.
+                        decoder.skip_frame = "DEFAULT" if number in needed else "NONREF"
+                    packet.pts = number
+                    pictures, failed = _feed(decoder, packet, drain=number == last)
+                    damaged = damaged or failed
+                    for picture in pictures:
+                        damaged = picture.is_corrupt or (damaged and not picture.key_frame)
+                        if not index.stamped:
+                            yield counted, picture, damaged
+                            counted += 1
+                        elif picture.pts is not None and 0 <= picture.pts < len(frame_numbers):
+                            yield int(frame_numbers[picture.pts]), picture, damaged
+                    if number == last:
+                        break
+
+    def _runs(self, wanted: np.ndarray) -> list[tuple[int, int]]:
+        """The first and last packet of each stretch that has to be decoded."""
+        index = self._index
+        if not index.stamped:
+            return [(int(index.entry_packets[0]), int(index.frame_packets.max()))]
+        runs: list[tuple[int, int]] = []
+        spans = zip(index.entry_packets[wanted], index.frame_packets[wanted], strict=True)
+        for first, last in sorted(spans):
+            if runs and first <= runs[-1][1] + 1:
+                runs[-1] = runs[-1][0], max(int(last), runs[-1][1])
+            else:
+                runs.append((int(first), int(last)))
+        return runs
+
+    def _packets(self, runs: list[tuple[int, int]]) -> Generator[tuple[int, av.Packet], None, None]:
+        """Yield the packets of each run, seeking over long distances where that is reliable."""
+        stamps = self._index.stamps
+        pending = runs[::-1]
+        while pending:
+            with open_picture_stream(self.path) as (container, stream):
+                packets = enumerate(read_packets(container, stream))
+                position = 0
+                while pending:
+                    first, last = pending[-1]
+                    if stamps is not None and first - position > _SEEK_BEYOND_PACKETS:
+                        landed = _seek(container, stream, stamps, first)
+                        if landed is None:
+                            stamps = None  # start again from the top, without seeking
+                            break
+                        packets = landed
+                    for position, packet in packets:
+                        if position >= first:
+                            yield position, packet
+                        if position == last:
+                            break
+                    pending.pop()
+
+
+def open_video(path: PathLike) -> Video:
+    """Open a video or a still. A still is a one-frame clip that answers for any time."""
+    return Video(path)
+
+
+def _seek(
+    container: av.container.InputContainer, stream: VideoStream, stamps: np.ndarray, target: int
+) -> Iterator[tuple[int, av.Packet]] | None:
+    """Return numbered packets from a keyframe at or before `target`, if a seek finds one."""
+    # Transport streams land after the time asked for, so aim early.
+    early = int(1 / stream.time_base) if stream.time_base else 0
+    try:
+        container.seek(int(np.nan_to_num(stamps[target])) - early, stream=stream)
+    except av.FFmpegError:
+        return None
+    packets = read_packets(container, stream)
+    key = next((packet for packet in packets if packet.is_keyframe), None)
+    if key is None:
+        return None
+    matches = np.flatnonzero(stamps == key.pts)
+    if len(matches) != 1 or matches[0] > target:
+        return None
+    return enumerate(chain([key], packets), int(matches[0]))
+
+
+def _feed(
+    decoder: av.VideoCodecContext, packet: av.Packet | None, *, drain: bool
+) -> tuple[list[av.VideoFrame], bool]:
+    """Return the pictures that a packet releases, and whether decoding failed."""
+    pictures, failed = [], False
+    for data in [packet, None] if drain else [packet]:
+        try:
+            pictures += decoder.decode(data)
+        except av.FFmpegError:
+            failed = True
+    if drain:
+        decoder.flush_buffers()
+    return pictures, failed
+
+
+def _first_picture(packets: Iterator[av.Packet], stream: VideoStream, name: str) -> av.VideoFrame:
+    for packet in chain(islice(packets, _PACKETS_TO_FIND_A_PICTURE), [None]):
+        pictures, _ = _feed(stream.codec_context, packet, drain=False)
+        if pictures:
+            return pictures[0]
+    raise InputError(f"{name}: no picture in the file can be decoded.")
