@@ -1,0 +1,125 @@
+"""TrueSkill run to its fixed point, where the order of judgements no longer matters.
+
+This is expectation propagation. Passing messages about the means would creep along chains and
+barely move a group's level or stretch, so each round solves for all the means at once.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from roadsight.errors import RoadsightError
+from roadsight.ratings.outcomes import (
+    BETA,
+    MU,
+    NOISE,
+    SIGMA,
+    Beliefs,
+    Outcomes,
+    tie_update,
+    win_update,
+)
+
+MAX_SPREAD = 10 * BETA
+"""Judgements with no contradiction would otherwise stretch the scale without end."""
+_PRIOR_ITEMS = 3
+"""The paper's sigma counts as this many items when the spread is learnt."""
+_MAX_ROUNDS = 5000
+
+
+def fit_converged(
+    outcomes: Outcomes, *, like: Beliefs | None = None, tolerance: float = 1e-4
+) -> Beliefs:
+    """Fit beliefs, learning the prior's spread and the tie margin.
+
+    With `like`, start from those beliefs and keep their spread and margin.
+    """
+    size = outcomes.size
+    winners, losers, ties, repeats = _distinct(outcomes)
+    tied = np.flatnonzero(ties)
+    starts = np.searchsorted(winners, np.arange(size + 1))
+
+    def total(for_winner: np.ndarray, for_loser: np.ndarray) -> np.ndarray:
+        won = np.bincount(winners, repeats * for_winner, size)
+        return won + np.bincount(losers, repeats * for_loser, size)
+
+    mean = like.mu - MU if like else np.zeros(size)
+    spread = like.spread if like else SIGMA
+    margin = like.margin if like else BETA / 2 * bool(len(tied))
+    # What each judgement tells its two items: a precision for each, and a pull on their gap.
+    to_winner = to_loser = np.full(len(winners), 0.4 / NOISE)
+    pull = np.zeros(len(winners))
+    precision = 1 / spread**2 + total(to_winner, to_loser)
+    gap = mean[winners] - mean[losers]
+
+    for _ in range(_MAX_ROUNDS):
+        # Each judgement is weighed against the beliefs that all the others give.
+        winner_doubt = 1 / (precision[winners] - to_winner)
+        loser_doubt = 1 / (precision[losers] - to_loser)
+        doubt = winner_doubt + loser_doubt
+        expected = gap - doubt * pull
+        per_unit = 1 / np.sqrt(NOISE + doubt)
+        lead, edge = expected * per_unit, margin * per_unit
+        shift, lost = win_update(lead, edge)
+        if len(tied):
+            shift[tied], lost[tied], widen = tie_update(lead[tied], edge[tied])
+        pull, curvature = shift * per_unit, lost * per_unit**2
+
+        to_winner = curvature / (1 - winner_doubt * curvature)
+        to_loser = curvature / (1 - loser_doubt * curvature)
+        evidence = total(to_winner, to_loser)
+        stiffness = curvature / (1 - doubt * curvature)
+        pull += stiffness * (expected + doubt * pull - gap)
+        springs = csr_array((repeats * stiffness, losers, starts), shape=(size, size))
+        step = _solve(springs, 1 / spread**2, total(pull, -pull) - mean / spread**2)
+        mean = mean + step
+        stretch = step[winners] - step[losers]
+        gap += stretch
+        pull -= stiffness * stretch
+
+        before = precision, spread, margin
+        if like is None:
+            spread = _learn_spread(mean, evidence, spread)
+            if len(tied):
+                wider = (repeats[tied] * widen * per_unit[tied]).sum()
+                narrower = (repeats * shift * per_unit)[~ties].sum() + 1 / BETA
+                margin *= np.sqrt(wider / narrower)
+        precision = 1 / spread**2 + evidence
+        sigma_change = np.abs(precision**-0.5 - before[0] ** -0.5).max()
+        changes = np.abs(step).max(), sigma_change, spread - before[1], margin - before[2]
+        if np.abs(changes).max() < tolerance:
+            return Beliefs(MU + mean, 1 / precision, float(spread), float(margin))
+    raise RoadsightError(f"the ratings did not settle in {_MAX_ROUNDS} rounds.")
+
+
+def _distinct(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Merge equal judgements and sort them by winner, which also fixes the rounding."""
+    swap = outcomes.ties & (outcomes.winners > outcomes.losers)
+    first = np.where(swap, outcomes.losers, outcomes.winners).astype(np.int64)
+    second = np.where(swap, outcomes.winners, outcomes.losers)
+    keys = (first * outcomes.size + second) * 2 + outcomes.ties
+    keys, repeats = np.unique(keys, return_counts=True)
+    winners, losers = np.divmod(keys >> 1, outcomes.size)
+    return winners, losers, (keys & 1).astype(bool), repeats.astype(float)
+
+
+def _learn_spread(mean: np.ndarray, evidence: np.ndarray, spread: float) -> float:
+    """MacKay's update: the squared means over the number of well-determined items."""
+    determined = (evidence / (evidence + 1 / spread**2)).sum()
+    variance = ((mean * mean).sum() + _PRIOR_ITEMS * SIGMA**2) / (determined + _PRIOR_ITEMS)
+    return min(float(np.sqrt(variance)), MAX_SPREAD)
+
+
+def _solve(springs: csr_array, anchor: float, force: np.ndarray) -> np.ndarray:
+    """How far items move when joined by springs and tied to the prior's mean."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    reverse = springs.T
+    ones = np.ones(len(force))
+    own = anchor + springs @ ones + reverse @ ones
+    system = LinearOperator(
+        springs.shape, lambda x: own * x - springs @ x - reverse @ x, dtype=float
+    )
+    scaling = LinearOperator(springs.shape, lambda x: x / own, dtype=float)
+    step = cg(system, force, rtol=1e-2, M=scaling)[0]
+    # No spring resists a common shift, so a rough solution gets it least right.
+    return step - step.mean() + force.mean() / anchor

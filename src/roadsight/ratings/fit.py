@@ -1,0 +1,54 @@
+"""From a table of judgements to a table of ratings."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from roadsight.errors import InputError
+from roadsight.ratings.converged import fit_converged
+from roadsight.ratings.groups import find_groups, warn_if_disconnected
+from roadsight.ratings.online import fit_online
+from roadsight.ratings.outcomes import Beliefs, Outcomes, number_items
+
+Method = Literal["converged", "online"]
+
+
+def fit_ratings(judgements: pd.DataFrame, *, method: Method = "converged") -> pd.DataFrame:
+    """Rate the items of `winner,loser[,tie]` as `item,mu,sigma,comparisons`, highest first.
+
+    Disconnected groups give a warning and a `group` column. `attrs` holds the method, the
+    prior's spread and the tie margin.
+    """
+    if judgements.empty:
+        raise InputError("there are no judgements to rate.")
+    items, outcomes = number_items(judgements)
+    ratings = ratings_table(items, outcomes, method)
+    groups = find_groups(outcomes)
+    warn_if_disconnected(items, groups)
+    if groups.max() > 1:
+        ratings["group"] = groups
+    order = np.lexsort((-ratings["mu"].to_numpy(), groups))
+    return ratings.iloc[order].reset_index(drop=True)
+
+
+def ratings_table(items: pd.Index, outcomes: Outcomes, method: Method) -> pd.DataFrame:
+    beliefs = _fit(outcomes, method)
+    ratings = pd.DataFrame(
+        {
+            "item": items,
+            "mu": beliefs.mu,
+            "sigma": np.sqrt(beliefs.variance),
+            "comparisons": outcomes.comparisons,
+        }
+    )
+    ratings.attrs = {"method": method, "spread": beliefs.spread, "margin": beliefs.margin}
+    return ratings
+
+
+def _fit(outcomes: Outcomes, method: Method) -> Beliefs:
+    if method == "converged":
+        return fit_converged(outcomes)
+    if method == "online":
+        return fit_online(outcomes)
+    raise InputError(f"the method {method!r} is unknown; choose converged or online.")
