@@ -1,0 +1,1 @@
+"""Finding out what the outputs of a video model rest on."""

@@ -1,0 +1,1 @@
+"""Users' own networks as video models."""
