@@ -6,6 +6,8 @@ barely move a group's level or stretch, so each round solves for all the means a
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, cg
 
 from roadsight.errors import RoadsightError
 from roadsight.ratings.outcomes import (
@@ -42,14 +44,20 @@ def fit_converged(
         won = np.bincount(winners, repeats * for_winner, size)
         return won + np.bincount(losers, repeats * for_loser, size)
 
+    # Only a contradiction shows that raters are noisy. Without one, a chain would collapse.
+    beats = csr_array((repeats, losers, starts), shape=(size, size))
+    contradicted = len(tied) or connected_components(beats, connection="strong")[0] < size
+    least_spread = 0.0 if contradicted else SIGMA
+
     mean = like.mu - MU if like else np.zeros(size)
     spread = like.spread if like else SIGMA
     margin = like.margin if like else BETA / 2 * bool(len(tied))
     # What each judgement tells its two items: a precision for each, and a pull on their gap.
-    to_winner = to_loser = np.full(len(winners), 0.4 / NOISE)
+    to_winner, to_loser = np.full((2, len(winners)), 0.4 / NOISE)
     pull = np.zeros(len(winners))
     precision = 1 / spread**2 + total(to_winner, to_loser)
     gap = mean[winners] - mean[losers]
+    pace, last_change = 1.0, np.zeros(size)
 
     for _ in range(_MAX_ROUNDS):
         # Each judgement is weighed against the beliefs that all the others give.
@@ -64,8 +72,8 @@ def fit_converged(
             shift[tied], lost[tied], widen = tie_update(lead[tied], edge[tied])
         pull, curvature = shift * per_unit, lost * per_unit**2
 
-        to_winner = curvature / (1 - winner_doubt * curvature)
-        to_loser = curvature / (1 - loser_doubt * curvature)
+        to_winner += pace * (curvature / (1 - winner_doubt * curvature) - to_winner)
+        to_loser += pace * (curvature / (1 - loser_doubt * curvature) - to_loser)
         evidence = total(to_winner, to_loser)
         stiffness = curvature / (1 - doubt * curvature)
         pull += stiffness * (expected + doubt * pull - gap)
@@ -78,15 +86,19 @@ def fit_converged(
 
         before = precision, spread, margin
         if like is None:
-            spread = _learn_spread(mean, evidence, spread)
+            spread = max(_learn_spread(mean, evidence, spread), least_spread)
             if len(tied):
                 wider = (repeats[tied] * widen * per_unit[tied]).sum()
                 narrower = (repeats * shift * per_unit)[~ties].sum() + 1 / BETA
                 margin *= np.sqrt(wider / narrower)
         precision = 1 / spread**2 + evidence
-        sigma_change = np.abs(precision**-0.5 - before[0] ** -0.5).max()
-        changes = np.abs(step).max(), sigma_change, spread - before[1], margin - before[2]
-        if np.abs(changes).max() < tolerance:
+        change = precision**-0.5 - before[0] ** -0.5
+        # The doubt about an unbeaten item can swing back and forth; smaller steps end that.
+        if change @ last_change < -0.5 * (last_change @ last_change):
+            pace = max(0.7 * pace, 0.1)
+        last_change = change
+        moves = np.abs(step).max(), np.abs(change).max(), spread - before[1], margin - before[2]
+        if np.abs(moves).max() < tolerance:
             return Beliefs(MU + mean, 1 / precision, float(spread), float(margin))
     raise RoadsightError(f"the ratings did not settle in {_MAX_ROUNDS} rounds.")
 
@@ -111,8 +123,6 @@ def _learn_spread(mean: np.ndarray, evidence: np.ndarray, spread: float) -> floa
 
 def _solve(springs: csr_array, anchor: float, force: np.ndarray) -> np.ndarray:
     """How far items move when joined by springs and tied to the prior's mean."""
-    from scipy.sparse.linalg import LinearOperator, cg
-
     reverse = springs.T
     ones = np.ones(len(force))
     own = anchor + springs @ ones + reverse @ ones

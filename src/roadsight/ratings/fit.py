@@ -9,7 +9,7 @@ from roadsight.errors import InputError
 from roadsight.ratings.converged import fit_converged
 from roadsight.ratings.groups import find_groups, warn_if_disconnected
 from roadsight.ratings.online import fit_online
-from roadsight.ratings.outcomes import Beliefs, Outcomes, number_items
+from roadsight.ratings.outcomes import BETA, MU, SIGMA, Beliefs, Outcomes, number_items
 
 Method = Literal["converged", "online"]
 
@@ -18,7 +18,7 @@ def fit_ratings(judgements: pd.DataFrame, *, method: Method = "converged") -> pd
     """Rate the items of `winner,loser[,tie]` as `item,mu,sigma,comparisons`, highest first.
 
     Disconnected groups give a warning and a `group` column. `attrs` holds the method, the
-    prior's spread and the tie margin.
+    prior's spread, beta and the tie margin.
     """
     if judgements.empty:
         raise InputError("there are no judgements to rate.")
@@ -34,15 +34,23 @@ def fit_ratings(judgements: pd.DataFrame, *, method: Method = "converged") -> pd
 
 def ratings_table(items: pd.Index, outcomes: Outcomes, method: Method) -> pd.DataFrame:
     beliefs = _fit(outcomes, method)
+    # Raters who nearly always agree would push ratings far outside the paper's 0 to 50.
+    # The same model is then stated with the paper's prior and a smaller beta.
+    unit = min(1.0, SIGMA / beliefs.spread)
     ratings = pd.DataFrame(
         {
             "item": items,
-            "mu": beliefs.mu,
-            "sigma": np.sqrt(beliefs.variance),
+            "mu": MU + unit * (beliefs.mu - MU),
+            "sigma": unit * np.sqrt(beliefs.variance),
             "comparisons": outcomes.comparisons,
         }
     )
-    ratings.attrs = {"method": method, "spread": beliefs.spread, "margin": beliefs.margin}
+    ratings.attrs = {
+        "method": method,
+        "spread": unit * beliefs.spread,
+        "beta": unit * BETA,
+        "margin": unit * beliefs.margin,
+    }
     return ratings
 
 

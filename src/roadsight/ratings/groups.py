@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from roadsight.errors import RoadsightWarning, name_some
 from roadsight.ratings.outcomes import Outcomes
@@ -11,9 +13,6 @@ from roadsight.ratings.outcomes import Outcomes
 
 def find_groups(outcomes: Outcomes) -> np.ndarray:
     """Give each item its group's number. Group 1 is the largest."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     edges = np.ones(len(outcomes), bool), (outcomes.winners, outcomes.losers)
     graph = coo_array(edges, shape=(outcomes.size, outcomes.size))
     labels = connected_components(graph, directed=False)[1]
