@@ -1,0 +1,1 @@
+"""Networks that predict steer and throttle from video, and their training."""

@@ -1,0 +1,110 @@
+"""A driving network with what it reads, and its file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from roadsight.devices import choose_device
+from roadsight.driver.networks import CONTROLS, FRAMES, STEPS, build_network
+from roadsight.errors import InputError
+from roadsight.model import Floats, InputSpec, Pixels
+from roadsight.storage import PathLike, open_model_file, save_model_file
+
+KIND, VERSION = "driver", 1
+PAPER_SIZE = (94, 168)
+DEMO_FILE = Path(__file__).with_name("demo.safetensors")
+
+
+@dataclass(kw_only=True, eq=False)
+class DriverModel:
+    """A `VideoModel` that predicts `steer` and `throttle` for the ten frames after a window."""
+
+    architecture: str = "squeezenet"
+    cameras: int = 2
+    frame_rate: float = 20.0
+    size: tuple[int, int] = PAPER_SIZE
+    training: dict[str, Any] = field(default_factory=dict)
+    """What it was trained on, for how long, and how it scored on held-out stretches."""
+    seen: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32), repr=False)
+    """Checksums of the frames that training used, so that evaluation can leave them out."""
+    network: torch.nn.Sequential = field(init=False, repr=False)
+    """Maps `prepare(windows)` to (batch, 20): ten steps of steer, then ten of throttle."""
+
+    def __post_init__(self) -> None:
+        self.network = build_network(self.architecture, self.cameras, self.size).eval()
+        self.to("cpu")
+
+    @property
+    def spec(self) -> InputSpec:
+        frames = FRAMES[self.architecture]
+        return InputSpec(
+            times_s=tuple(frame / self.frame_rate for frame in range(frames)),
+            duration_s=frames / self.frame_rate,
+            height=self.size[0],
+            width=self.size[1],
+            cameras=self.cameras,
+        )
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return CONTROLS
+
+    @property
+    def future_times_s(self) -> tuple[float, ...]:
+        """The moment of each predicted step, counted from the window's start."""
+        return tuple((FRAMES[self.architecture] + step) / self.frame_rate for step in range(STEPS))
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    def to(self, device: str) -> "DriverModel":
+        layout: dict[str, Any] = {"memory_format": torch.channels_last}
+        self.network.to(choose_device(device), **layout)
+        return self
+
+    def prepare(self, windows: Pixels | torch.Tensor) -> torch.Tensor:
+        """Turn (batch, time, camera, height, width, 3) in 0-255 into the network's input."""
+        wanted = (FRAMES[self.architecture], self.cameras, *self.size, 3)
+        if tuple(windows.shape[1:]) != wanted:
+            raise InputError(
+                f"the model reads windows of shape {wanted} (time, camera, height, width, colour), "
+                f"not {tuple(windows.shape[1:])}."
+            )
+        if isinstance(windows, np.ndarray):
+            windows = torch.from_numpy(np.require(windows, requirements="CW"))
+        stacked = windows.to(self.device).permute(0, 3, 4, 1, 2, 5).flatten(3)
+        return stacked.permute(0, 3, 1, 2).float().div(255).sub_(0.5)
+
+    def predict(self, windows: Pixels) -> dict[str, Floats]:
+        with torch.no_grad():
+            steps = self.network(self.prepare(windows)).cpu().numpy()
+        return dict(zip(CONTROLS, np.split(steps, len(CONTROLS), axis=1), strict=True))
+
+    def save(self, path: PathLike) -> None:
+        details = {
+            "architecture": self.architecture,
+            "cameras": self.cameras,
+            "frame_rate": self.frame_rate,
+            "size": self.size,
+            "training": self.training,
+        }
+        arrays = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
+        arrays["seen"] = self.seen
+        save_model_file(path, kind=KIND, version=VERSION, details=details, arrays=arrays)
+
+    @classmethod
+    def load(cls, path: PathLike, *, device: str = "auto") -> "DriverModel":
+        """Open a model file, or `demo`, the network that was trained in the built-in world."""
+        file = DEMO_FILE if path == "demo" else path
+        details, arrays = open_model_file(file, kind=KIND, newest_version=VERSION)
+        try:
+            model = cls(**details | {"size": tuple(details["size"])}, seen=arrays.pop("seen"))
+            model.network.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
+        except (KeyError, RuntimeError, TypeError):
+            raise InputError(f"{path}: the file does not hold a whole driving network.") from None
+        return model.to(device)

@@ -1,0 +1,1 @@
+"""Driving logs: frames with the steer and throttle that went with them."""

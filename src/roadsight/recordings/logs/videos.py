@@ -1,0 +1,129 @@
+"""One or two videos with a table of `time_s,steer,throttle`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from roadsight.errors import InputError, name_some
+from roadsight.recordings.base import Frame, Recording, Signal, Size
+from roadsight.recordings.find import VIDEO_SUFFIXES
+from roadsight.recordings.logs.log import GAP_PERIODS, warn_skipped
+from roadsight.recordings.video import open_video
+from roadsight.tables import WORKBOOK_SUFFIXES, read_table
+
+TABLE_SUFFIXES = {".csv", ".tsv", *WORKBOOK_SUFFIXES}
+_ALIASES = {
+    "time_s": ["time", "seconds"],
+    "steer": ["steering", "steering_angle"],
+    "throttle": ["motor"],
+}
+Stretches = list[tuple[float, float]]
+
+
+class VideoLog(Recording):
+    """Only the times that the table and every video cover are in `stretches`."""
+
+    def __init__(self, videos: list[Path], table: Path | None) -> None:
+        self._videos = [open_video(video) for video in videos]
+        first = self._videos[0]
+        self.name = table.name if table else videos[0].resolve().parent.name
+        self.cameras, self.size, self.frame_rate = len(videos), first.size, first.frame_rate
+        lengths = [video.duration_s for video in self._videos]
+        self.duration_s = min(lengths)
+        if max(lengths) - min(lengths) > 1.5 / self.frame_rate:
+            raise InputError(
+                f"{videos[0].parent}: the cameras are of unequal length: {videos[0].name} lasts "
+                f"{lengths[0]:.2f} s and {videos[1].name} {lengths[1]:.2f} s."
+            )
+        self._stretches = _overlap(first.stretches, self._videos[-1].stretches)
+        self._signals = read_controls(table) if table else {}
+        if table:
+            times_s = self._signals["steer"].times_s
+            self._stretches = _overlap(self._stretches, _covered(times_s, self.frame_rate))
+            if not self._stretches or times_s[-1] > 100 * self.duration_s:
+                raise InputError(
+                    f"{table}: time_s runs from {times_s[0]:g} to {times_s[-1]:g}, but the video "
+                    f"lasts {self.duration_s:g} s. Give seconds from the video's first frame."
+                )
+
+    @property
+    def signals(self) -> Mapping[str, Signal]:
+        return self._signals
+
+    @property
+    def stretches(self) -> Stretches:
+        return self._stretches
+
+    def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
+        times = list(times_s)
+        streams = [video.frames_at(times, size or self.size) for video in self._videos]
+        for frames in zip(*streams, strict=True):
+            pixels = np.concatenate([frame.pixels for frame in frames])
+            yield Frame(frames[0].time_s, pixels, any(frame.damaged for frame in frames))
+
+
+def read_controls(path: Path) -> dict[str, Signal]:
+    table = read_table(path, tuple(_ALIASES), aliases=_ALIASES)
+    rows = np.column_stack([table.numbers(column, allow_empty=True) for column in _ALIASES])
+    complete = np.isfinite(rows).all(1)
+    warn_skipped(path, int((~complete).sum()), len(rows), "an empty cell")
+    rows = np.unique(rows[complete], axis=0)
+    times_s, moment = np.unique(rows[:, 0], return_inverse=True)
+    if len(times_s) < 2:
+        raise InputError(f"{path}: the log is too short: it needs at least two times.")
+    if len(rows) > 1.1 * len(times_s):
+        raise InputError(
+            f"{path}: {len(rows)} different rows share {len(times_s)} values of time_s. "
+            "Give one drive a table, with enough decimals to tell its rows apart."
+        )
+    steer, throttle = (np.bincount(moment, rows[:, k]) / np.bincount(moment) for k in (1, 2))
+    if steer.min() >= 0 and np.median(steer) > 10:
+        raise InputError(
+            f"{path}: steer runs from {steer.min():g} to {steer.max():g}. "
+            "Subtract its neutral value, so that 0 is straight ahead."
+        )
+    return {"steer": Signal(times_s, steer), "throttle": Signal(times_s, throttle)}
+
+
+def files_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+    """Hidden files and the lock files of spreadsheets are left out."""
+    return sorted(file for file in folder.glob("[!.~]*") if file.suffix.lower() in suffixes)
+
+
+def videos_for(table: Path) -> list[Path]:
+    """The videos named after a table or, failing that, all those in its folder."""
+    videos = files_in(table.parent, VIDEO_SUFFIXES)
+    names = {table.stem.lower()}
+    names |= {f"{table.stem.lower()}{mark}{side}" for mark in "_-. " for side in ("left", "right")}
+    named = [video for video in videos if video.stem.lower() in names]
+    return left_then_right(table, named or videos)
+
+
+def left_then_right(source: Path, videos: list[Path]) -> list[Path]:
+    if not videos:
+        raise InputError(f"{source}: there is no video beside the table.")
+    if len(videos) == 1:
+        return videos
+    sides = [
+        [video for video in videos if side in video.stem.lower()] for side in ("left", "right")
+    ]
+    if len(videos) != 2 or list(map(len, sides)) != [1, 1] or sides[0] == sides[1]:
+        raise InputError(
+            f"{source}: a log has one video, or two with left and right in their names; "
+            f"found {name_some(video.name for video in videos)}."
+        )
+    return sides[0] + sides[1]
+
+
+def _covered(times_s: np.ndarray, frame_rate: float) -> Stretches:
+    steps = np.diff(times_s)
+    gaps = steps > GAP_PERIODS * max(float(np.median(steps)), 1 / frame_rate)
+    starts, ends = times_s[np.append(True, gaps)], times_s[np.append(gaps, True)] + 1 / frame_rate
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+
+def _overlap(first: Stretches, second: Stretches) -> Stretches:
+    shared = ((max(a[0], b[0]), min(a[1], b[1])) for a, b in product(first, second))
+    return [(start, end) for start, end in shared if end > start]

@@ -1,0 +1,1 @@
+"""Rendered drives: one renderer, and the scenes that it draws."""
