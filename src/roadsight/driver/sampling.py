@@ -1,0 +1,84 @@
+"""Reading a recording at a network's frame rate, as runs of frames with no gap in them."""
+
+import warnings
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from roadsight.driver.model import DriverModel
+from roadsight.driver.networks import CONTROLS
+from roadsight.errors import InputError, RoadsightWarning
+from roadsight.model import Floats, Pixels
+from roadsight.progress import progress
+from roadsight.recordings.base import Recording
+from roadsight.recordings.logs.log import Log, warn_skipped
+
+_SAME_RATE = 0.1
+
+
+@dataclass(frozen=True)
+class Sample:
+    time_s: float
+    pixels: Pixels
+    run: int
+    """Samples with the same number follow each other without a gap."""
+
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32(np.ascontiguousarray(self.pixels[0]).data)
+
+
+def sample_frames(recording: Recording, model: DriverModel) -> Iterator[Sample]:
+    """Yield the frames that the model reads. A damaged frame is dropped, and ends its run."""
+    if model.cameras > recording.cameras:
+        raise InputError(
+            f"{recording.name}: the model needs stereo video, and this has one camera."
+        )
+    if recording.frame_rate < (1 - _SAME_RATE) * model.frame_rate and recording.duration_s > 1:
+        warnings.warn(
+            f"{recording.name}: it has {recording.frame_rate:g} frames a second and the model "
+            f"reads {model.frame_rate:g}, so some frames are shown twice.",
+            RoadsightWarning,
+            stacklevel=2,
+        )
+    runs = [_times(recording, *stretch, model.frame_rate) for stretch in recording.stretches]
+    numbers = np.repeat(np.arange(len(runs)), list(map(len, runs))).tolist()
+    frames = recording.frames_at(np.concatenate(runs), model.size)
+    damaged = 0
+    with progress(f"Reading {recording.name}", len(numbers)) as advance:
+        for number, frame in zip(numbers, frames, strict=True):
+            damaged += frame.damaged
+            if not frame.damaged:
+                yield Sample(frame.time_s, frame.pixels[: model.cameras], number + damaged)
+            advance(1)
+    warn_skipped(recording.name, damaged, len(numbers), "a damaged image")
+
+
+def require_controls(recording: Recording) -> None:
+    if not set(CONTROLS) <= set(recording.signals):
+        raise InputError(
+            f"{recording.name}: no steer and throttle are logged. For video, give the table of "
+            "time_s,steer,throttle or its folder; left and right image folders need poses.txt."
+        )
+
+
+def controls_at(recording: Recording, times_s: Floats) -> Floats:
+    """(time, control)."""
+    return np.stack([recording.signals[name].at(times_s) for name in CONTROLS], -1)
+
+
+def window_starts(runs: np.ndarray, span: int) -> np.ndarray:
+    """Where `span` frames in a row have the same run."""
+    changes = np.append(0, np.cumsum(runs[1:] != runs[:-1]))
+    return np.flatnonzero(changes[span - 1 :] == changes[: max(0, len(runs) - span + 1)])
+
+
+def _times(recording: Recording, start_s: float, end_s: float, frame_rate: float) -> Floats:
+    if isinstance(recording, Log) and abs(recording.frame_rate / frame_rate - 1) <= _SAME_RATE:
+        # A regular grid over a jittery clock would repeat some frames and skip others.
+        first, stop = np.searchsorted(recording.times_s, [start_s, end_s])
+        return recording.times_s[first:stop]
+    last_s = end_s - 0.5 / recording.frame_rate
+    return start_s + np.arange(np.ceil((last_s - start_s) * frame_rate)) / frame_rate
