@@ -1,0 +1,1 @@
+"""GPS logs: reading them, repairing them and putting them on a video's clock."""

@@ -1,0 +1,40 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from synthetic_drives import HOME, metres_north, track_through
+
+from roadsight.load.route import add_positions, route_geojson
+from roadsight.reports.route import route_svg
+
+
+def scores(video, windows):
+    starts = 2.0 * np.arange(windows)
+    load = np.where(starts == 2, np.nan, np.linspace(0, 100, windows))
+    columns = {"start_s": starts, "end_s": starts + 2, "load": load, "percentile": load}
+    return pd.DataFrame({"video": video, **columns})
+
+
+def test_windows_get_a_position_only_where_there_is_a_fix():
+    table = pd.concat([scores("a", 8), scores("b", 2)], ignore_index=True)
+    tracks = {"a": track_through(10.0 * np.arange(9)), "b": None}
+    located = add_positions(table, tracks)
+    assert metres_north(located["latitude"][:4]) == pytest.approx([10, 30, 50, 70], abs=0.02)
+    assert located["speed_kmh"][:4].tolist() == [36] * 4
+    assert located["latitude"][5:].isna().all()
+    features = json.loads(json.dumps(route_geojson(located, tracks), allow_nan=False))["features"]
+    assert len(features) == 5
+    assert features[0]["geometry"]["coordinates"][0] == [HOME[1], HOME[0]]
+    assert features[1]["properties"]["load"] is None
+    assert add_positions(table, {"a": None}) is table
+    assert route_svg(table) == ""
+
+
+def test_the_picture_of_a_long_route_stays_small():
+    seconds = np.arange(86_400)
+    track = track_through(5000 * np.sin(seconds / 900), 9000 * np.cos(seconds / 1700))
+    svg = route_svg(add_positions(scores("a", 43_000), {"a": track}))
+    assert len(svg) < 150_000
+    assert len({path.get("stroke") for path in ElementTree.fromstring(svg).findall("path")}) == 5
