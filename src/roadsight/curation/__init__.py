@@ -1,0 +1,1 @@
+"""Choosing which clips of a set of drives go into a study."""

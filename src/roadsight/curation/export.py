@@ -1,0 +1,44 @@
+"""Naming the chosen clips and writing them as videos."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from roadsight.curation.sequences import CLIP_S
+from roadsight.recordings.video import Video
+from roadsight.recordings.writer import write_video
+
+_TALLEST_CLIP = 720
+
+
+def drive_names(videos: Sequence[str]) -> list[str]:
+    """Distinct names that are safe in a file name on any system."""
+    names: dict[str, str] = {}
+    for video in videos:
+        stem = re.sub(r"[^\w-]+", "_", str(PurePosixPath(video).with_suffix("")))[-120:]
+        name, copy = stem, 1
+        while name.casefold() in names:
+            copy += 1
+            name = f"{stem}-{copy}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def clip_name(drive: str, start_s: float) -> str:
+    return f"{drive}_{round(start_s * 1000):08d}"
+
+
+def write_clips(video: Video, starts_s: Sequence[float], paths: Sequence[Path]) -> None:
+    """Cut clips at ascending times, in one pass over the video."""
+    scale = min(1.0, _TALLEST_CLIP / video.size[0])
+    size = round(video.size[0] * scale), round(video.size[1] * scale)
+    length = max(1, round(CLIP_S * video.frame_rate))
+    # A little late, so that a start halfway between two frames always rounds the same way.
+    times = np.add.outer(starts_s, np.arange(length) / video.frame_rate + 1e-4)
+    frames = video.frames_at(times.ravel(), size)
+    for path in paths:
+        pictures = (frame.pixels[0] for frame in islice(frames, length))
+        write_video(path, pictures, frame_rate=video.frame_rate)
