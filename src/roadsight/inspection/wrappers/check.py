@@ -3,7 +3,7 @@
 import numpy as np
 
 from roadsight.errors import InputError, RoadsightError
-from roadsight.model import Floats, Pixels, VideoModel
+from roadsight.model import Floats, InputSpec, Pixels, VideoModel
 
 # Half precision and int8 kernels give slightly different values at different batch sizes.
 _TOLERANCE = 0.05
@@ -11,7 +11,7 @@ _TOLERANCE = 0.05
 
 def check_model(model: VideoModel, name: str) -> None:
     """Raise unless the model runs, is repeatable, and treats each window of a batch alone."""
-    windows = _trial_windows(model)
+    windows = trial_windows(model.spec)
     together = _run(model, name, windows)
     alone = _run(model, name, windows[1:])
     for output in model.outputs:
@@ -24,9 +24,8 @@ def check_model(model: VideoModel, name: str) -> None:
             )
 
 
-def _trial_windows(model: VideoModel) -> Pixels:
+def trial_windows(spec: InputSpec) -> Pixels:
     """Two drifting gratings, unlike each other in brightness, scale and direction."""
-    spec = model.spec
     time, camera, row, column, colour = np.ogrid[
         : len(spec.times_s), : spec.cameras, : spec.height, : spec.width, :3
     ]

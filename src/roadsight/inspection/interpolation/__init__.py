@@ -1,0 +1,1 @@
+"""Frames between frames, by moving the phase of a steerable pyramid."""

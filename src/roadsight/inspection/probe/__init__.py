@@ -1,0 +1,1 @@
+"""Controlled changes to speed, frame order and stereo, and how a model responds."""
