@@ -58,6 +58,9 @@ class Dataset:
         starts = window_starts((runs * len(logs) + owners) * len(Role) + self.roles, span)
         self.starts = {role: starts[self.roles[starts] == role] for role in Role}
 
+    def __len__(self) -> int:
+        return len(self.controls)
+
     def close(self) -> None:
         self._file.close()
 

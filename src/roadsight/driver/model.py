@@ -59,6 +59,12 @@ class DriverModel:
         return tuple((FRAMES[self.architecture] + step) / self.frame_rate for step in range(STEPS))
 
     @property
+    def means(self) -> dict[str, float]:
+        """Each control's mean in training."""
+        centre = self.network.get_buffer("readout.centre")
+        return dict(zip(CONTROLS, centre[::STEPS].tolist(), strict=True))
+
+    @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
 

@@ -4,6 +4,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Sample:
     run: int
     """Samples with the same number follow each other without a gap."""
 
-    @property
+    @cached_property
     def checksum(self) -> int:
         return zlib.crc32(np.ascontiguousarray(self.pixels[0]).data)
 

@@ -17,6 +17,8 @@ from roadsight.recordings.world.textures import Texture
 SKY_RISE = 0.6
 """The tangent of the elevation at the top of a sky texture."""
 _NEAREST_M = 0.2
+_LEAST_SHARE = 5e-5
+"""Faces that cover less of the picture are most of a street's faces, and are not drawn."""
 _BACKWARD = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _CLEARNESS = np.tile(np.array([0, 0, 0, -1, 255], np.float32), (4, 1))
 
@@ -83,7 +85,7 @@ class RenderedDrive(Recording):
 def render(landscape: Landscape, things: Shape, lens: Lens, pose: Pose, size: Size) -> Pixels:
     picture = np.empty((*size, 4), np.uint8)
     skyline = int(np.clip(np.ceil(lens.horizon * size[0] - 0.4), 1, size[0]))
-    _draw_sky(picture[:skyline], landscape.sky, lens, pose, size)
+    picture[:skyline] = _sky(landscape.sky, lens, pose.heading, size, skyline)
     if skyline < size[0]:
         _draw_ground(picture, skyline, landscape, lens, pose)
     _draw_things(picture, things, landscape, lens, pose)
@@ -103,12 +105,14 @@ def _sky_rays(lens: Lens, size: Size, rows: int) -> tuple[Floats, Floats]:
     return (np.arctan(right) / (2 * np.pi)).astype(np.float32), drop.astype(np.float32)
 
 
-def _draw_sky(area: Pixels, sky: Texture, lens: Lens, pose: Pose, size: Size) -> None:
+@lru_cache(1)
+def _sky(sky: Texture, lens: Lens, heading: float, size: Size, rows: int) -> np.ndarray:
     spans = np.array([2 * np.pi * lens.focal[1] * size[1], SKY_RISE * lens.focal[0] * size[0]])
     texels = sky.shrunk(*_half_octaves(sky.pixels.shape[1::-1] / spans))
-    bearing, drop = _sky_rays(lens, size, len(area))
-    columns = (bearing + np.float32((pose.heading / (2 * np.pi) + 0.5) % 1)) * texels.shape[1]
-    cv2.remap(texels, columns, drop * (len(texels) - 1), cv2.INTER_LINEAR, area, cv2.BORDER_WRAP)
+    bearing, drop = _sky_rays(lens, size, rows)
+    x = (bearing + np.float32((heading / (2 * np.pi) + 0.5) % 1)) * texels.shape[1]
+    y = drop * (len(texels) - 1)
+    return cv2.remap(texels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
 @lru_cache(8)
@@ -171,6 +175,7 @@ def _draw_things(
     projected = geometry @ lens.matrix(size).T
     boxes, spans = _outlines(projected, size)
     shown = (np.linalg.det(geometry) < -1e-6) & (boxes[:, 2:] > boxes[:, :2]).all(1)
+    shown &= spans.prod(1) > _LEAST_SHARE * size[0] * size[1]
     chosen, boxes, spans = chosen[shown], boxes[shown], spans[shown]
 
     textures = [things.textures[index] for index in chosen]

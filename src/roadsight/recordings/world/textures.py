@@ -25,7 +25,9 @@ class Texture:
         if (across, down) not in self._shrunk:
             height, width = self.pixels.shape[:2]
             size = [max(2, round(n / 2 ** (k / 2))) for n, k in ((width, across), (height, down))]
-            small = cv2.resize(self.pixels, size, interpolation=cv2.INTER_AREA)
+            larger = max(0, across - 2), max(0, down - 2)
+            source = self.shrunk(*larger) if any(larger) else self.pixels
+            small = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
             self._shrunk[across, down] = np.asarray(small, np.uint8)
         return self._shrunk[across, down]
 

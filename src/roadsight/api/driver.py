@@ -1,0 +1,152 @@
+"""Training, evaluating, running and exporting driving networks."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from roadsight.driver import prediction
+from roadsight.driver.metrics import score_controls
+from roadsight.driver.model import DriverModel
+from roadsight.driver.networks import CONTROLS, STEPS, Architecture
+from roadsight.driver.settings import Settings
+from roadsight.driver.training import train
+from roadsight.errors import InputError
+from roadsight.recordings.base import Recording
+from roadsight.recordings.open import open_recording
+from roadsight.storage import PathLike, write_json
+from roadsight.tables import write_table
+
+Source = PathLike | Recording
+
+
+def train_driver(
+    logs: Source | Iterable[Source],
+    *,
+    out: PathLike | None = None,
+    minutes: float | None = None,
+    epochs: float | None = None,
+    network: Architecture = "squeezenet",
+    mono: bool = False,
+    mirror: bool = True,
+    frame_rate: float | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> DriverModel:
+    """Train on logs. The model's `training["held_out"]` has its scores on held-out stretches.
+
+    Training ends after `minutes` or `epochs`, whichever comes first. With `out`, a checkpoint is
+    kept beside that file, and the same call continues a run that was stopped.
+    """
+    settings = Settings(
+        minutes=minutes,
+        epochs=epochs,
+        network=network,
+        mono=mono,
+        mirror=mirror,
+        frame_rate=frame_rate,
+        seed=seed,
+    )
+    sources = [logs] if isinstance(logs, str | os.PathLike | Recording) else list(logs)
+    if out is None:
+        return train(list(map(_recording, sources)), settings, device=device)
+    _check_output(out, *sources)
+    checkpoint = Path(f"{out}.checkpoint")
+    model = train(list(map(_recording, sources)), settings, device=device, checkpoint=checkpoint)
+    model.save(out)
+    checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def evaluate_driver(
+    model: PathLike | DriverModel,
+    log: Source,
+    *,
+    out: PathLike | None = None,
+    include_seen: bool = False,
+    device: str = "auto",
+) -> dict[str, Any]:
+    """Score a model on the windows of a log that share no frame with its training.
+
+    `out` gets metrics.json, predictions.csv and report.html.
+    """
+    driver, recording = _model(model, device), _recording(log)
+    result = prediction.compare(driver, recording, include_seen=include_seen)
+    metrics = {
+        "version": 1,
+        "model": driver.architecture if isinstance(model, DriverModel) else Path(model).name,
+        "log": recording.name,
+        "frame_rate": driver.frame_rate,
+        "include_seen": include_seen,
+        "windows_left_out": result.left_out,
+        **score_controls(result.predicted, result.truth, driver.means),
+    }
+    if out is not None:
+        from roadsight.reports.driver import write_driver_report  # Matplotlib is slow to import
+
+        rows = _table(result)
+        for index, name in enumerate(CONTROLS):
+            rows.insert(3 + index, f"true_{name}", result.truth[:, index].mean(1).round(6))
+        write_table(rows, Path(out) / "predictions.csv")
+        write_driver_report(Path(out) / "report.html", rows, metrics)
+        write_json(Path(out) / "metrics.json", metrics)
+    return metrics
+
+
+def predict_driver(
+    model: PathLike | DriverModel,
+    recording: Source,
+    *,
+    out: PathLike | None = None,
+    device: str = "auto",
+) -> pd.DataFrame:
+    """A row a window: its last frame's `time_s`, each control's mean, then its ten steps."""
+    if out is not None:
+        _check_output(out, model, recording)
+    rows = _table(prediction.forecast(_model(model, device), _recording(recording)))
+    if out is not None:
+        write_table(rows, out)
+    return rows
+
+
+def export_driver(model: PathLike | DriverModel, *, out: PathLike) -> None:
+    """Save a model as ONNX, with a TOML file of the same name that declares its input."""
+    from roadsight.driver.export import export_onnx
+
+    _check_output(out, model)
+    export_onnx(_model(model, "cpu"), Path(out))
+
+
+def _model(model: PathLike | DriverModel, device: str) -> DriverModel:
+    if isinstance(model, DriverModel):
+        return model if device == "auto" else model.to(device)
+    return DriverModel.load(model, device=device)
+
+
+def _recording(source: Source) -> Recording:
+    return source if isinstance(source, Recording) else open_recording(source)
+
+
+def _check_output(out: PathLike, *inputs: object) -> None:
+    """Refuse, before any long work, a name that cannot be written or that would replace input."""
+    target = Path(out).resolve()
+    if target.is_dir():
+        raise InputError(f"{out}: this is a folder; give the name of a file to write.")
+    given = [Path(one).resolve() for one in inputs if isinstance(one, str | os.PathLike)]
+    in_log = target.parent in given and target.exists() and target.suffix != ".safetensors"
+    if target in given or in_log:
+        raise InputError(f"{out}: this file is part of the input; write to another name.")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{out}: nothing can be written in {folder}.")
+
+
+def _table(result: prediction.Forecast) -> pd.DataFrame:
+    columns = {"time_s": result.times_s}
+    for index, name in enumerate(CONTROLS):
+        columns[name] = result.predicted[:, index].mean(1)
+    for index, name in enumerate(CONTROLS):
+        columns |= {f"{name}_{k + 1}": result.predicted[:, index, k] for k in range(STEPS)}
+    return pd.DataFrame(columns, dtype=float).round(6)

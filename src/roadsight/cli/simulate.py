@@ -1,0 +1,25 @@
+"""`roadsight simulate`."""
+
+from typing import Annotated
+
+import typer
+
+import roadsight
+from roadsight.cli.options import OutFolder, Seed
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(simulate)
+
+
+def simulate(
+    out: OutFolder,
+    minutes: Annotated[float, typer.Option(metavar="M", help="Length of the drive.")] = 5.0,
+    seed: Seed = 0,
+) -> None:
+    """Render a stereo drive with known controls, as a Donkeycar tub.
+
+    Example: roadsight simulate -o world --minutes 5 --seed 1
+    """
+    roadsight.simulate(out=out, minutes=minutes, seed=seed)
+    typer.echo(f"Wrote a {minutes:g}-minute synthetic drive to {out}")

@@ -1,0 +1,85 @@
+"""A driving network as an ONNX file."""
+
+import contextlib
+import copy
+import json
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+
+from roadsight.driver.model import DriverModel
+from roadsight.driver.networks import CONTROLS, STEPS
+from roadsight.errors import InputError, RoadsightError
+from roadsight.storage import write_bytes
+
+
+class _NamedOutputs(torch.nn.Module):
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, frames: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.network(frames).split(STEPS, 1)
+
+
+def export_onnx(model: DriverModel, path: Path) -> None:
+    """Write the graph once it matches PyTorch, and beside it a TOML file that declares its input."""
+    if path.suffix.lower() != ".onnx":
+        raise InputError(f"{path}: the file's name must end in .onnx.")
+    spec = model.spec
+    shape = (2, len(spec.times_s), spec.cameras, *spec.size, 3)
+    example = model.prepare(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
+    example = example.cpu().contiguous()
+    module = _NamedOutputs(copy.deepcopy(model.network).cpu()).eval()
+    with _quiet_exporter():
+        program = torch.onnx.export(
+            module,
+            (example,),
+            input_names=["frames"],
+            output_names=list(CONTROLS),
+            dynamic_shapes=[{0: torch.export.Dim("batch")}],
+            verbose=False,
+        )
+    assert program is not None
+    graph = program.model_proto
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # stack traces, with this machine's paths
+    data = graph.SerializeToString()
+    session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
+    exported = np.hstack(session.run(None, {"frames": example.numpy()}))
+    expected = torch.hstack(module(example)).detach().numpy()
+    if not np.allclose(exported, expected, atol=1e-3 * np.abs(expected).max()):
+        raise RoadsightError(
+            f"{path}: not written, because the exported graph gives other results."
+        )
+    declaration = {
+        "frames": len(spec.times_s),
+        "frame_rate": model.frame_rate,
+        "cameras": spec.cameras,
+        "height": spec.height,
+        "width": spec.width,
+        "layout": "N(TSC)HW",
+        "mean": 0.5,
+        "outputs": CONTROLS,
+    }
+    lines = [f"{key} = {json.dumps(value)}\n" for key, value in declaration.items()]
+    write_bytes(path, data)
+    write_bytes(path.with_suffix(".toml"), "".join(lines).encode())
+
+
+@contextlib.contextmanager
+def _quiet_exporter() -> Iterator[None]:
+    """The exporter reports its own deprecations, which a user can do nothing about."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)

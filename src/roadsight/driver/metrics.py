@@ -1,0 +1,81 @@
+"""How well predictions match logged controls, beside what predicting the mean gets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from roadsight.driver.networks import CONTROLS
+from roadsight.model import Floats
+
+LEARNED_R2 = 0.1
+_BLOCK_WINDOWS = 60
+_LEAST_BLOCKS = 5
+
+
+def is_constant(values: Floats) -> bool:
+    return bool(np.ptp(values) <= 1e-6 * np.abs(values).max())
+
+
+def score_controls(predicted: Floats, truth: Floats, means: Mapping[str, float]) -> dict[str, Any]:
+    """Score (window, control, step) arrays in time order. `means` are those of training."""
+    metrics: dict[str, Any] = {"windows": len(truth)}
+    for index, name in enumerate(CONTROLS):
+        scores = _score(
+            predicted[:, index].astype(float), truth[:, index].astype(float), means[name]
+        )
+        metrics |= {f"{name}_{key}": value for key, value in scores.items()}
+    return metrics
+
+
+def _score(predicted: Floats, truth: Floats, mean: float) -> dict[str, Any]:
+    errors, mean_errors = (predicted - truth) ** 2, (mean - truth) ** 2
+    scores: dict[str, Any] = {
+        "status": "constant",
+        **dict.fromkeys(["r2", "r2_interval", "r2_by_step", "r2_predicting_mean"]),
+        "rmse": float(errors.mean() ** 0.5),
+        "rmse_predicting_mean": float(mean_errors.mean() ** 0.5),
+    }
+    if is_constant(truth):
+        return scores
+    r2 = float(1 - errors.mean() / truth.var())
+    interval = _interval(errors, truth)
+    learned = r2 >= LEARNED_R2 and (interval is None or interval[0] > 0)
+    return scores | {
+        "status": "learned" if learned else "not learned",
+        "r2": r2,
+        "r2_interval": interval,
+        "r2_by_step": (1 - errors.mean(0) / truth.var()).tolist(),
+        "r2_predicting_mean": float(1 - mean_errors.mean() / truth.var()),
+    }
+
+
+def _interval(errors: Floats, truth: Floats) -> list[float] | None:
+    """A 95% bootstrap interval. Neighbouring windows overlap, so whole blocks are drawn."""
+    count = min(len(truth) // _BLOCK_WINDOWS, 1000)
+    if count < _LEAST_BLOCKS:
+        return None
+    centred = truth - truth.mean()
+    moments = np.stack([errors, centred, centred**2], -1).mean(1)
+    blocks = np.array([block.mean(0) for block in np.array_split(moments, count)])
+    error, mean, square = (
+        blocks[np.random.default_rng(0).integers(0, count, (1000, count))].mean(1).T
+    )
+    # A draw in which the control never moves explains nothing.
+    r2 = 1 - error / np.maximum(square - mean**2, 1e-3 * truth.var())
+    return np.percentile(r2, [2.5, 97.5]).tolist()
+
+
+def summarise(metrics: Mapping[str, Any]) -> str:
+    lines = [f"  {_describe(metrics, name)}" for name in CONTROLS]
+    return "\n".join([f"{metrics['windows']:,} windows:", *lines])
+
+
+def _describe(metrics: Mapping[str, Any], name: str) -> str:
+    status = metrics[f"{name}_status"]
+    if status == "constant":
+        return f"{name}: constant in this footage, so it has no R2"
+    return (
+        f"{name}: R2 {metrics[f'{name}_r2']:.3f} "
+        f"(predicting the mean: {metrics[f'{name}_r2_predicting_mean']:.3f}), {status}"
+    )

@@ -1,0 +1,37 @@
+"""What a user chooses about a training run."""
+
+import math
+from dataclasses import dataclass
+
+from roadsight.driver.networks import FRAMES
+from roadsight.errors import InputError
+
+USUAL_MINUTES = 8.0
+MOST_EPOCHS = 20.0
+"""More passes than this over a log only teach the network that log by heart."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    minutes: float | None = None
+    epochs: float | None = None
+    network: str = "squeezenet"
+    mono: bool = False
+    mirror: bool = True
+    frame_rate: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("minutes", "epochs", "frame_rate"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be a number above zero, not {value}.")
+        if self.network not in FRAMES:
+            raise InputError(f"network {self.network!r} is not one of {', '.join(FRAMES)}.")
+        if not 0 <= self.seed < 2**63:
+            raise InputError(f"the seed must be from 0 to {2**63 - 1}, not {self.seed}.")
+
+    def share_done(self, seconds: float, epochs: float) -> float:
+        """How far along a run is, by whichever limit it will meet first."""
+        minutes = self.minutes or (math.inf if self.epochs else USUAL_MINUTES)
+        return max(seconds / (60 * minutes), epochs / (self.epochs or MOST_EPOCHS))
