@@ -5,8 +5,8 @@ import numpy as np
 
 from roadsight.model import Pixels
 
-MOTION_LIMIT_PX = 8.0
-"""Past this, interpolation is little better than blending. See benchmarks/interpolation.py."""
+MOTION_LIMIT_SHARE = 1 / 8
+"""Of the short side. By a sixth, the gain over blending is under 2 dB even on clean footage."""
 
 _FLOW_SIZE = (256, 144)
 

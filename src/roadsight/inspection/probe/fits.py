@@ -6,7 +6,7 @@ import numpy as np
 
 from roadsight.model import Floats
 
-_FLAT = 1e-4
+_FLAT = 1e-5
 """A spread below this share of the mean is rounding error."""
 
 

@@ -136,29 +136,34 @@ def _trace(model: NetworkModel, windows: Pixels) -> list[Layer]:
     open_taps: dict[Any, list[tuple[Layer, int]]] = {}
     made_by: dict[Any, Layer] = {}
     read: list[Any] = []
+    untracked: list[torch.Tensor] = []
+
+    def step_of(values: torch.Tensor) -> Any:
+        # A backbone run without gradients leaves no graph, so there the tensor is its own mark.
+        if values.grad_fn is None:
+            untracked.append(values)
+        return values.grad_fn or id(values)
 
     def before_call(module: nn.Module, inputs: Any) -> None:
-        source[module] = inputs[0].grad_fn if inputs else None
+        source[module] = step_of(inputs[0]) if inputs else None
 
     def after_call(module: nn.Module, _: Any, output: Any) -> None:
         call = calls[module]
         calls[module] += 1
-        if source[module] is None or not torch.is_tensor(output) or len(output) % len(windows):
+        if not torch.is_tensor(output) or len(output) % len(windows):
             return
         if isinstance(module, _WEIGHTED):
             axis = -1 if isinstance(module, nn.Linear) else 1
-            name = names[module] or type(module).__name__
-            layer = made_by[output.grad_fn] = layers.setdefault(
-                name, Layer(name, output.shape[axis])
-            )
-            layer.taps.append(
-                Tap(module, call, 0, axis, layer.channels, len(output) // len(windows))
-            )
-            open_taps[output.grad_fn] = [(layer, len(layer.taps) - 1)]
+            name, rows = names[module] or type(module).__name__, len(output) // len(windows)
+            layer = layers.setdefault(name, Layer(name, output.shape[axis]))
+            layer.hidden |= output.grad_fn is None
+            layer.taps.append(Tap(module, call, 0, axis, layer.channels, rows))
+            made_by[step_of(output)] = layer
+            open_taps[step_of(output)] = [(layer, len(layer.taps) - 1)]
             read.append(source[module])
             return
         steps = [source[module]]
-        if source[module].name().startswith("CatBackward"):
+        if type(source[module]).__name__.startswith("CatBackward"):
             steps = [step for step, _ in source[module].next_functions]
         taps = [tap for step in steps for tap in open_taps.pop(step, [])]
         edges = np.cumsum([0, *(layer.channels for layer, _ in taps)]).tolist()
@@ -169,7 +174,7 @@ def _trace(model: NetworkModel, windows: Pixels) -> list[Layer]:
                 layer.taps[place], module=module, call=call, first_channel=first
             )
         if not isinstance(module, _ACTIVATIONS):
-            open_taps[output.grad_fn] = taps
+            open_taps[step_of(output)] = taps
 
     with ExitStack() as hooks, torch.enable_grad():
         for module in names:
@@ -191,5 +196,5 @@ def _upstream(steps: list[Any]) -> set[Any]:
         step = steps.pop()
         if step is not None and step not in found:
             found.add(step)
-            steps += [earlier for earlier, _ in step.next_functions]
+            steps += [earlier for earlier, _ in getattr(step, "next_functions", [])]
     return found

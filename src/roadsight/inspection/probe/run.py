@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from roadsight.errors import InputError, name_some
-from roadsight.inspection.interpolation.motion import MOTION_LIMIT_PX
+from roadsight.inspection.interpolation.motion import MOTION_LIMIT_SHARE
 from roadsight.inspection.probe.battery import Battery
 from roadsight.inspection.probe.conditions import (
     FROZEN,
@@ -102,10 +102,13 @@ def _layers(model: VideoModel, skipped: list[str]) -> list[Layer]:
         why = "they need the layers and gradients of a PyTorch module, and this model has none"
     elif any(isinstance(one, torch.jit.ScriptModule) for one in model.network.modules()):
         why = "a TorchScript module hides its layers"
-    elif layers := find_layers(model):
-        return layers
     else:
-        why = "the module has no convolution or dense layer"
+        try:
+            if layers := find_layers(model):
+                return layers
+            why = "the module shows no convolution or dense layer"
+        except RuntimeError as error:
+            why = f"the module cannot be run with gradients ({error})"
     skipped.append(f"Hidden units and receptive fields: {why}.")
     return []
 
@@ -169,9 +172,10 @@ def _not_run(planned: Sequence[Condition], ran: Sequence[Condition]) -> list[str
 def _cautions(battery: Battery, windows: pd.DataFrame, unsteady: bool) -> list[str]:
     cautions = []
     motion = windows["motion_px"].dropna()
-    if len(motion) and (past := (motion > MOTION_LIMIT_PX).mean()) > _SHARE_PAST_LIMIT:
+    limit = MOTION_LIMIT_SHARE * min(battery.model.spec.size)
+    if len(motion) and (past := (motion > limit).mean()) > _SHARE_PAST_LIMIT:
         cautions.append(
-            f"In {past:.0%} of windows the picture moves over {MOTION_LIMIT_PX:g} pixels between "
+            f"In {past:.0%} of windows the picture moves over {limit:.0f} pixels between "
             f"frames (median {motion.median():.1f}), which is past what interpolation can follow. "
             "Their slowed clips hold ghosts; footage with a higher frame rate avoids that."
         )
@@ -180,6 +184,12 @@ def _cautions(battery: Battery, windows: pd.DataFrame, unsteady: bool) -> list[s
         cautions.append(
             f"{name_some(mono)}: the model reads two cameras and this has one, so both were given "
             "the same picture."
+        )
+    shortest_s = np.diff(battery.model.spec.times_s).min(initial=np.inf)
+    if slow := [one.name for one in battery.recordings if one.frame_rate * shortest_s < 0.9]:
+        cautions.append(
+            f"{name_some(slow)}: the model reads frames {shortest_s:.3g} s apart, and the frame "
+            "rate is too low for that, so its clips repeat frames."
         )
     if unsteady:
         cautions.append("Too few windows have steady controls, so unsteady ones were used too.")

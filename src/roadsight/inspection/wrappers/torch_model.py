@@ -1,6 +1,7 @@
 """A user's PyTorch module as a video model."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -41,7 +42,7 @@ class TorchModel:
         self.outputs = self._declared.outputs
         self.network = network
         # A module made by torch.export keeps the mode it was exported in, and refuses a change.
-        if not isinstance(network, torch.fx.GraphModule) or "eval" not in vars(network):
+        with suppress(NotImplementedError):
             network.eval()
         self.move_to(device)
 
