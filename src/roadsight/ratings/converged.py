@@ -23,35 +23,36 @@ from roadsight.ratings.outcomes import (
 
 MAX_SPREAD = 10 * BETA
 """Judgements with no contradiction would otherwise stretch the scale without end."""
+ROUGH = 0.02
+"""A tolerance for fits that only guide a choice or a check."""
 _PRIOR_ITEMS = 3
 """The paper's sigma counts as this many items when the spread is learnt."""
 _MAX_ROUNDS = 5000
 
 
 def fit_converged(
-    outcomes: Outcomes, *, like: Beliefs | None = None, tolerance: float = 1e-4
+    outcomes: Outcomes, *, start: Beliefs | None = None, learn: bool = True, tolerance: float = 1e-4
 ) -> Beliefs:
-    """Fit beliefs, learning the prior's spread and the tie margin.
-
-    With `like`, start from those beliefs and keep their spread and margin.
-    """
+    """Fit beliefs, beginning at `start`. With `learn`, fit the spread and the tie margin too."""
     size = outcomes.size
+    if not len(outcomes):
+        return Beliefs(np.full(size, MU), np.full(size, SIGMA**2))
     winners, losers, ties, repeats = _distinct(outcomes)
     tied = np.flatnonzero(ties)
-    starts = np.searchsorted(winners, np.arange(size + 1))
+    row_starts = np.searchsorted(winners, np.arange(size + 1))
 
     def total(for_winner: np.ndarray, for_loser: np.ndarray) -> np.ndarray:
         won = np.bincount(winners, repeats * for_winner, size)
         return won + np.bincount(losers, repeats * for_loser, size)
 
     # Only a contradiction shows that raters are noisy. Without one, a chain would collapse.
-    beats = csr_array((repeats, losers, starts), shape=(size, size))
-    contradicted = len(tied) or connected_components(beats, connection="strong")[0] < size
-    least_spread = 0.0 if contradicted else SIGMA
+    beats = csr_array((repeats, losers, row_starts), shape=(size, size))
+    learnable = not learn or len(tied) or connected_components(beats, connection="strong")[0] < size
+    least_spread = 0.0 if learnable else SIGMA
 
-    mean = like.mu - MU if like else np.zeros(size)
-    spread = like.spread if like else SIGMA
-    margin = like.margin if like else BETA / 2 * bool(len(tied))
+    mean = start.mu - MU if start else np.zeros(size)
+    spread = start.spread if start else SIGMA
+    margin = start.margin if start else BETA / 2 * bool(len(tied))
     # What each judgement tells its two items: a precision for each, and a pull on their gap.
     to_winner, to_loser = np.full((2, len(winners)), 0.4 / NOISE)
     pull = np.zeros(len(winners))
@@ -77,7 +78,7 @@ def fit_converged(
         evidence = total(to_winner, to_loser)
         stiffness = curvature / (1 - doubt * curvature)
         pull += stiffness * (expected + doubt * pull - gap)
-        springs = csr_array((repeats * stiffness, losers, starts), shape=(size, size))
+        springs = csr_array((repeats * stiffness, losers, row_starts), shape=(size, size))
         step = _solve(springs, 1 / spread**2, total(pull, -pull) - mean / spread**2)
         mean = mean + step
         stretch = step[winners] - step[losers]
@@ -85,7 +86,7 @@ def fit_converged(
         pull -= stiffness * stretch
 
         before = precision, spread, margin
-        if like is None:
+        if learn:
             spread = max(_learn_spread(mean, evidence, spread), least_spread)
             if len(tied):
                 wider = (repeats[tied] * widen * per_unit[tied]).sum()

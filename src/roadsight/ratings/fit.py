@@ -14,25 +14,28 @@ from roadsight.ratings.outcomes import BETA, MU, SIGMA, Beliefs, Outcomes, numbe
 Method = Literal["converged", "online"]
 
 
-def fit_ratings(judgements: pd.DataFrame, *, method: Method = "converged") -> pd.DataFrame:
+def fit_ratings(
+    judgements: pd.DataFrame, *, method: Method = "converged", warn: bool = True
+) -> pd.DataFrame:
     """Rate the items of `winner,loser[,tie]` as `item,mu,sigma,comparisons`, highest first.
 
-    Disconnected groups give a warning and a `group` column. `attrs` holds the method, the
+    Disconnected groups give a `group` column and, with `warn`, a warning. `attrs` holds the method, the
     prior's spread, beta and the tie margin.
     """
     if judgements.empty:
         raise InputError("there are no judgements to rate.")
     items, outcomes = number_items(judgements)
-    ratings = ratings_table(items, outcomes, method)
+    ratings = _ratings_table(items, outcomes, method)
     groups = find_groups(outcomes)
-    warn_if_disconnected(items, groups)
+    if warn:
+        warn_if_disconnected(items, groups)
     if groups.max() > 1:
         ratings["group"] = groups
     order = np.lexsort((-ratings["mu"].to_numpy(), groups))
     return ratings.iloc[order].reset_index(drop=True)
 
 
-def ratings_table(items: pd.Index, outcomes: Outcomes, method: Method) -> pd.DataFrame:
+def _ratings_table(items: pd.Index, outcomes: Outcomes, method: Method) -> pd.DataFrame:
     beliefs = _fit(outcomes, method)
     # Raters who nearly always agree would push ratings far outside the paper's 0 to 50.
     # The same model is then stated with the paper's prior and a smaller beta.

@@ -1,0 +1,86 @@
+"""How well each rater agrees with the rest, and who seems not to be looking."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr
+
+from roadsight.ratings.converged import ROUGH, fit_converged
+from roadsight.ratings.outcomes import Outcomes
+
+MAX_REFITS = 100
+"""With more raters than this, they are left out a few at a time."""
+_CARELESS_BELOW = 1 / 3
+_STANDARD_ERRORS = 3.0
+_ONE_SIDED_BEYOND = 0.2
+_ONE_SIDED_P = 0.001
+
+
+def rater_table(
+    judgements: pd.DataFrame, outcomes: Outcomes, counted: np.ndarray, mu: np.ndarray
+) -> pd.DataFrame:
+    """Describe each named rater, given the rows that count and the ratings `mu` made of them."""
+    numbers, names = judgements["rater"].factorize(sort=True)
+    decided = ~outcomes.ties
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(numbers, values, len(names))
+
+    def share(hits: np.ndarray, among: np.ndarray) -> np.ndarray:
+        return total(hits * among) / np.where(total(among) > 0, total(among), np.nan)
+
+    gap = mu[outcomes.winners] - mu[outcomes.losers]
+    lean = _lean_of_the_others(outcomes, counted, numbers % MAX_REFITS) * decided
+    # The slope of the rater's choices on the others' lean: 1 if typical, 0 if random. Plain
+    # agreement would blame those who happened to be given close pairs.
+    weight = np.where(total(lean**2) > 0, total(lean**2), np.nan)
+    attention, error = total(lean) / weight, weight**-0.5
+    careless = (attention < _CARELESS_BELOW) & (attention + _STANDARD_ERRORS * error < 1)
+    opposite = careless & (attention + _STANDARD_ERRORS * error < 0)
+
+    chose_left, sided = side_choices(judgements)
+    left_share = share(chose_left, sided)
+    one_sided = (np.abs(left_share - 0.5) > _ONE_SIDED_BEYOND) & (
+        even_split_p(total(chose_left), total(sided)) < _ONE_SIDED_P
+    )
+    raters = pd.DataFrame(
+        {
+            "rater": names,
+            "judgements": np.bincount(numbers),
+            "agreement": share(gap > 0, decided & (np.abs(gap) > 0)),
+            "agreement_left_out": share(lean > 0, lean != 0),
+            "attention": attention,
+            "attention_error": error,
+            "left_share": left_share,
+            "median_response_s": judgements["response_s"].groupby(numbers).median().to_numpy(),
+            "flag": np.select(
+                [opposite, careless, one_sided], ["opposite", "careless", "one-sided"], ""
+            ),
+            "excluded": total(counted) == 0,
+        }
+    )
+    return raters[raters["rater"] != ""].reset_index(drop=True)
+
+
+def side_choices(judgements: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For each row: whether the left item won, and whether any known side won."""
+    sided = ((judgements["left"] != "") & ~judgements["tie"]).to_numpy(bool)
+    return sided & (judgements["left"] == judgements["winner"]).to_numpy(bool), sided
+
+
+def even_split_p(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """The two-sided binomial test against one half."""
+    rarer = np.minimum(hits, trials - hits).astype(int)
+    return np.minimum(1, 2 * bdtr(rarer, np.asarray(trials, int), 0.5))
+
+
+def _lean_of_the_others(outcomes: Outcomes, counted: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """From -1 to 1, how strongly the other folds favour each row's winner. 0 if they can't say."""
+    everyone = fit_converged(outcomes[counted], tolerance=ROUGH)
+    lean = np.zeros(len(outcomes))
+    for fold in np.unique(folds):
+        rows = folds == fold
+        others, own = outcomes[counted & ~rows], outcomes[rows]
+        beliefs = fit_converged(others, start=everyone, learn=False, tolerance=ROUGH)
+        known = (others.comparisons[own.winners] > 0) & (others.comparisons[own.losers] > 0)
+        lean[rows] = known * (2 * beliefs.chance(own.winners, own.losers) - 1)
+    return lean
