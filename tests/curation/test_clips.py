@@ -52,7 +52,7 @@ def test_flow_finds_the_stop_and_the_turn(tmp_path):
     def shift(time_s):
         return np.interp(time_s, [15, 19], [0, 160]), stop_and_go(time_s)
 
-    video = open_video(write_drive(tmp_path / "a.mp4", 20, shift_px=shift))
+    video = open_video(write_drive(tmp_path / "a.mp4", 20.1, shift_px=shift))
     steps = describe_driving(video, None, min_speed_mph=5, need_turns=True).set_index("start_s")
     assert steps.index.tolist() == [*np.arange(0, 6, 0.5), *np.arange(12, 20, 0.5)]
     assert steps.index[steps["manoeuvre"] != "none"].tolist() == np.arange(15, 19, 0.5).tolist()
@@ -60,7 +60,7 @@ def test_flow_finds_the_stop_and_the_turn(tmp_path):
 
 
 def test_a_change_in_density_starts_a_sequence_and_counts_are_kept(tmp_path, monkeypatch):
-    people = iter([0, 0, 5, 6, 9])
+    people = iter([0, 0, 5, 6, 12])
 
     def detect(self, frames, threshold):
         count = next(people)

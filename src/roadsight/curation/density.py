@@ -12,8 +12,8 @@ from roadsight.recordings.video import Video
 from roadsight.storage import cache_dir, file_digest, json_digest, write_json
 
 # The smallest count of levels 1, 2 and 3. The paper gives no counts.
-_PEDESTRIAN_LEVELS = (1, 3, 7)
-_VEHICLE_LEVELS = (1, 4, 9)
+_PEDESTRIAN_LEVELS = (1, 4, 10)
+_VEHICLE_LEVELS = (1, 5, 10)
 _FRAMES_BETWEEN_SAVES = 32
 
 

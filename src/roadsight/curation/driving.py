@@ -20,7 +20,7 @@ def describe_driving(
     recording: Recording, track: Track | None, *, min_speed_mph: float, need_turns: bool
 ) -> pd.DataFrame:
     """Return `start_s,end_s,manoeuvre` for each half second in which the car is fast enough."""
-    starts = np.arange(0, recording.duration_s - 1e-6, STEP_S)
+    starts = STEP_S * np.arange(max(1, recording.duration_s // STEP_S))
     middles = starts + STEP_S / 2
     speed_mph, turn_rate = np.full((2, len(starts)), np.nan)
     if track:
@@ -29,14 +29,13 @@ def describe_driving(
     if not (min_speed_mph or need_turns):
         speed_mph[:] = 0
     elif lost.any():
-        latest = recording.duration_s - STEP_S / 2
-        motion = picture_motion(recording, np.minimum(middles[lost], latest))
+        motion = picture_motion(recording, middles[lost])
         speed_mph[lost] = _steadied(motion.flow) / _FLOW_PER_MPH
         turn_rate[lost] = _steadied(motion.turn_rate)
     steps = pd.DataFrame(
         {
             "start_s": starts,
-            "end_s": np.minimum(starts + STEP_S, recording.duration_s),
+            "end_s": [*starts[1:], recording.duration_s],
             "manoeuvre": manoeuvres(turn_rate),
         }
     )

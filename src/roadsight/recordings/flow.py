@@ -23,12 +23,10 @@ class Motion(NamedTuple):
 
 
 def picture_motion(recording: Recording, times_s: Floats) -> Motion:
-    """Measure motion at ascending times that are over 0.2 s apart."""
-    moments = np.maximum(np.add.outer(times_s, [-_PAIR_GAP_S / 2, _PAIR_GAP_S / 2]), 0)
-    if recording.frame_rate * _PAIR_GAP_S < 1:
-        moments[:, 1] = np.minimum(moments[:, 0] + 1 / recording.frame_rate, moments[-1, 1] + 1)
-        moments = np.maximum.accumulate(moments.ravel())
-    frames = recording.frames_at(moments.ravel().tolist(), _SIZE)
+    """Measure motion at each of some ascending times."""
+    half_gap_s = max(_PAIR_GAP_S, 1 / recording.frame_rate) / 2
+    moments = np.maximum.accumulate(np.add.outer(times_s, [-half_gap_s, half_gap_s]).ravel())
+    frames = recording.frames_at(np.maximum(moments, 0).tolist(), _SIZE)
     measured = np.full((len(times_s), 2), np.nan)
     with progress(f"Measuring motion in {recording.name}", len(times_s)) as advance:
         for index, (earlier, later) in enumerate(zip(frames, frames, strict=False)):
