@@ -28,7 +28,7 @@ class _NamedOutputs(torch.nn.Module):
 
 
 def export_onnx(model: DriverModel, path: Path) -> None:
-    """Write the graph once it matches PyTorch, and beside it a TOML file that declares its input."""
+    """Write the graph once it matches PyTorch, and a TOML file that declares its input."""
     if path.suffix.lower() != ".onnx":
         raise InputError(f"{path}: the file's name must end in .onnx.")
     spec = model.spec
