@@ -82,7 +82,7 @@ class DriverModel:
                 f"not {tuple(windows.shape[1:])}."
             )
         if isinstance(windows, np.ndarray):
-            windows = torch.from_numpy(np.require(windows, requirements="CW"))
+            windows = torch.from_numpy(np.require(windows, requirements=["C", "W"]))
         stacked = windows.to(self.device).permute(0, 3, 4, 1, 2, 5).flatten(3)
         return stacked.permute(0, 3, 1, 2).float().div(255).sub_(0.5)
 
@@ -109,7 +109,8 @@ class DriverModel:
         file = DEMO_FILE if path == "demo" else path
         details, arrays = open_model_file(file, kind=KIND, newest_version=VERSION)
         try:
-            model = cls(**details | {"size": tuple(details["size"])}, seen=arrays.pop("seen"))
+            details["size"] = tuple(details["size"])
+            model = cls(**details, seen=arrays.pop("seen"))
             model.network.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
         except (KeyError, RuntimeError, TypeError):
             raise InputError(f"{path}: the file does not hold a whole driving network.") from None

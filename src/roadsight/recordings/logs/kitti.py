@@ -42,7 +42,7 @@ def open_kitti(folder: Path) -> ImageLog:
     numbers = range(min(left), max(left) + 1)
     if len(numbers) > 2 * len(left):
         raise InputError(f"{sides[0]}: the images must be numbered one after another.")
-    clock_s = np.arange(len(numbers)) / _USUAL_RATE
+    clock_s: Floats = np.arange(len(numbers)) / _USUAL_RATE
     if (folder / "times.txt").is_file():
         clock_s = _rows(folder / "times.txt", 1, len(numbers))[:, 0]
         if (np.diff(clock_s) <= 0).any():

@@ -8,16 +8,17 @@ import numpy as np
 from roadsight.recordings.world.shapes import Layer, Shape, cutout, join, patch
 from roadsight.recordings.world.textures import Canvas, Random, Texture, opaque, rough_noise, tint
 
-HAZE = (200, 212, 222)
+_HORIZON, _ZENITH = (200, 212, 222), (84, 136, 204)
 
 
 def sky(random: Random, shape: tuple[int, int], hills: float) -> Texture:
     """Clouds over three ranges of hills, the highest of which covers the share `hills`."""
     rise = np.linspace(1, 0, shape[0], dtype=np.float32)[:, None, None]
-    colours = np.float32(HAZE) + (np.float32((84, 136, 204)) - np.float32(HAZE)) * rise**0.65
+    low, high = np.array([_HORIZON, _ZENITH], np.float32)
+    colours = low + (high - low) * rise**0.65
     billows = rough_noise(random, shape, (4, 16), 5, 0.52)[..., None]
     cloud = np.clip((billows - 0.15) * 0.8, 0, 0.95) * np.minimum(rise * 5, 1)
-    colours = colours + (253 - 14 * billows.clip(1, 3) + 12 - colours) * cloud
+    colours = colours + (265 - 14 * billows.clip(1, 3) - colours) * cloud
     woods = rough_noise(random, shape, (16, 128), 3)[..., None]
     for rank, colour in enumerate([(150, 170, 190), (122, 146, 152), (98, 124, 110)]):
         ridge = rough_noise(random, (1, shape[1]), (1, 12 + 4 * rank), 1)
@@ -25,7 +26,7 @@ def sky(random: Random, shape: tuple[int, int], hills: float) -> Texture:
             ridge += 0.45**octave * rough_noise(random, (1, shape[1]), (1, 16 << octave), 1)
         top = hills * (1 - rank / 3.4) * (0.65 + 0.25 * ridge[..., None])
         cover = np.clip((top - rise) * shape[0], 0, 1)
-        colours += (np.float32(colour) + (3 + 2 * rank) * woods - colours) * cover
+        colours += (np.array(colour, np.float32) + (3 + 2 * rank) * woods - colours) * cover
     return opaque(colours)
 
 

@@ -47,8 +47,7 @@ def road(random: Random) -> Texture:
 
 
 def crossing() -> Shape:
-    paint = opaque(np.full((2, 2, 3), 222.0))
-    stripe = patch(Texture(paint.pixels.repeat(16, 0).repeat(16, 1)), 0.5, 3.4, Layer.MARKINGS)
+    stripe = patch(opaque(np.full((64, 64, 3), 222.0)), 0.5, 3.4, Layer.MARKINGS)
     return join([stripe.moved(x, 0) for x in np.arange(-5, 5.1)])
 
 
@@ -106,7 +105,7 @@ def _shop(random: Random, canvas: Canvas, left: float, width: float) -> None:
     canvas.box(left + 0.15, 0.4, width - 0.3, 2.45, (44, 50, 56))
     for x, y in random.uniform((0.2, 0.45), (width - 0.7, 2.1), (26, 2)):
         goods = random.uniform(50, 170) + random.uniform(0, (70, 45, 30))
-        canvas.box(left + x, y, *random.uniform(0.12, 0.5, 2), goods)
+        canvas.box(left + x, y, random.uniform(0.12, 0.5), random.uniform(0.12, 0.5), goods)
     for x in np.arange(1.3, width - 0.5, 1.4):
         canvas.box(left + x, 0, 0.08, 2.9, colour)
     canvas.text(_SHOPS[random.integers(len(_SHOPS))], left + width / 2, 3.1, 0.7, (244, 238, 220))
