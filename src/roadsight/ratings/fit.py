@@ -19,8 +19,8 @@ def fit_ratings(
 ) -> pd.DataFrame:
     """Rate the items of `winner,loser[,tie]` as `item,mu,sigma,comparisons`, highest first.
 
-    Disconnected groups give a `group` column and, with `warn`, a warning. `attrs` holds the method, the
-    prior's spread, beta and the tie margin.
+    Disconnected groups give a `group` column and, with `warn`, a warning. `attrs` holds the
+    method, the prior's spread, beta and the tie margin.
     """
     if judgements.empty:
         raise InputError("there are no judgements to rate.")

@@ -1,0 +1,96 @@
+"""Running a pairwise study."""
+
+import warnings
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from roadsight.errors import RoadsightWarning
+from roadsight.ratings.pairing import Pairing
+from roadsight.storage import PathLike
+from roadsight.study.database import Database
+from roadsight.study.folder import Features, Intake, Sources, add_clips, create_folder
+from roadsight.study.results import TABLE_NAMES, Results, read_results, set_excluded
+from roadsight.study.settings import read_settings
+from roadsight.study.status import Progress, read_progress
+from roadsight.tables import write_table
+
+if TYPE_CHECKING:
+    from roadsight.study.server import Links
+
+
+class Study:
+    """A study's folder. Every method may be used while the study is being served."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self.intake = Intake()
+        """What became of the clips given to the last `create` or `add`."""
+        with Database(self.folder) as database:
+            database.check_integrity()
+
+    @classmethod
+    def create(
+        cls,
+        folder: PathLike,
+        clips: Sources,
+        *,
+        pairing: Pairing = "active",
+        pairs_per_rater: int = 200,
+        features: Features = None,
+    ) -> Self:
+        """Make a study from videos or stills. `features`, `item` and numbers, guide pairing."""
+        intake = create_folder(
+            Path(folder), clips, pairing=pairing, pairs_per_rater=pairs_per_rater, features=features
+        )
+        study = cls(folder)
+        study._note(intake)
+        return study
+
+    def add(self, clips: Sources, *, features: Features = None) -> None:
+        """Add clips. `features` replace the earlier ones, so they should cover every clip."""
+        self._note(add_clips(self.folder, clips, features=features))
+
+    def serve(
+        self,
+        *,
+        host: str = "127.0.0.1",
+        port: int = 8000,
+        url: str | None = None,
+        ready: "Callable[[Links], None]" = print,
+    ) -> None:
+        """Serve until interrupted. `url` is the public address, for the links given to `ready`."""
+        from roadsight.study.server import serve
+
+        serve(self.folder, host=host, port=port, url=url, ready=ready)
+
+    def progress(self) -> Progress:
+        with Database(self.folder) as database:
+            return read_progress(database, read_settings(self.folder))
+
+    def results(self) -> Results:
+        with Database(self.folder) as database:
+            return read_results(database)
+
+    def exclude(self, raters: Collection[str], *, undo: bool = False) -> None:
+        """Stop counting these raters, or with `undo` count them again. No vote is deleted."""
+        with Database(self.folder) as database:
+            set_excluded(database, [raters] if isinstance(raters, str) else raters, not undo)
+
+    def export(self, out: PathLike) -> Results:
+        """Write judgements.csv, ratings.csv, raters.csv, votes.csv and report.html."""
+        from roadsight.reports.ratings import write_ratings_report
+
+        results = self.results()
+        for name in TABLE_NAMES:
+            write_table(getattr(results, name), Path(out, f"{name}.csv"))
+        if results.review:
+            write_ratings_report(
+                Path(out, "report.html"), results.review, self.folder.resolve().name
+            )
+        return results
+
+    def _note(self, intake: Intake) -> None:
+        self.intake = intake
+        for failure in intake.failures:
+            warnings.warn(f"{failure} It was left out.", RoadsightWarning, stacklevel=3)

@@ -1,0 +1,146 @@
+"""`roadsight study`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from roadsight.errors import name_some
+
+if TYPE_CHECKING:
+    from roadsight.api.study import Study
+    from roadsight.study.server import Links
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
+Clips = Annotated[
+    list[Path], typer.Argument(metavar="CLIPS...", help="Videos or stills, or folders of them.")
+]
+FeaturesOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="A `roadsight features` table, to guide the choice of pairs."
+    ),
+]
+
+commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+def register(app: typer.Typer) -> None:
+    summary = "Collect people's pairwise judgements of clips in a web app."
+    example = "Example: roadsight study create mystudy clips/ && roadsight study serve mystudy"
+    app.add_typer(commands, name="study", help=f"{summary}\n\n{example}")
+
+
+@commands.command()
+def create(
+    folder: Folder,
+    clips: Clips,
+    pairing: Annotated[
+        Literal["active", "random"], typer.Option(help="random is the paper's protocol.")
+    ] = "active",
+    pairs_per_rater: Annotated[int, typer.Option(min=1, help="Pairs for each rater.")] = 200,
+    features: FeaturesOption = None,
+) -> None:
+    """Make a study from clips.
+
+    Example: roadsight study create mystudy clips/
+    """
+    study = _study_class().create(
+        folder, clips, pairing=pairing, pairs_per_rater=pairs_per_rater, features=features
+    )
+    typer.echo(f"Made a study of {len(study.intake.added):,} clips.")
+    typer.echo(f"Edit the wording and consent in {folder / 'study.toml'}, then run:")
+    typer.echo(f"  roadsight study serve {folder}")
+    raise typer.Exit(bool(study.intake.failures))
+
+
+@commands.command()
+def add(folder: Folder, clips: Clips, features: FeaturesOption = None) -> None:
+    """Add clips, even while the study runs.
+
+    Example: roadsight study add mystudy more-clips/
+    """
+    study = _study_class()(folder)
+    study.add(clips, features=features)
+    intake = study.intake
+    typer.echo(
+        f"Added {len(intake.added):,} clips; {len(intake.already_there):,} were there already."
+    )
+    raise typer.Exit(bool(intake.failures))
+
+
+@commands.command()
+def serve(
+    folder: Folder,
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your network.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    url: Annotated[
+        str | None, typer.Option(help="The public address to print links with, behind a proxy.")
+    ] = None,
+) -> None:
+    """Run the study's web app until Ctrl-C.
+
+    Example: roadsight study serve mystudy
+    """
+
+    def announce(links: "Links") -> None:
+        typer.echo(f"Raters: {links.raters}\nOwner (keep this secret): {links.owner}")
+
+    _study_class()(folder).serve(host=host, port=port, url=url, ready=announce)
+
+
+@commands.command()
+def status(folder: Folder) -> None:
+    """Print progress, reliability and doubtful raters.
+
+    Example: roadsight study status mystudy
+    """
+    study = _study_class()(folder)
+    progress, results = study.progress(), study.results()
+    raters = results.raters
+    typer.echo(f"Clips: {progress.clips:,}")
+    typer.echo(f"Judgements: {progress.judgements:,} of {progress.goal:,}")
+    typer.echo(
+        f"Raters: {progress.raters:,} ({progress.raters_at_work} at work, "
+        f"{(raters['state'] == 'finished').sum()} finished, {raters['excluded'].sum()} excluded)"
+    )
+    if results.review and (reliability := results.review.reliability):
+        typer.echo(f"Reliability: {reliability.at():.2f}. {reliability.advice}")
+    if len(flagged := raters[raters["flag"] != ""]):
+        typer.echo(f"Flagged: {name_some(flagged['rater'] + ' (' + flagged['flag'] + ')', 20)}")
+
+
+@commands.command()
+def exclude(
+    folder: Folder,
+    raters: Annotated[list[str], typer.Argument(metavar="RATER...", help="Raters' names.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
+) -> None:
+    """Stop counting raters. Their votes are kept.
+
+    Example: roadsight study exclude mystudy "anonymous 7"
+    """
+    _study_class()(folder).exclude(raters, undo=undo)
+    typer.echo(f"{'Counting' if undo else 'No longer counting'} {name_some(raters)}.")
+
+
+@commands.command()
+def export(
+    folder: Folder,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="DIR", help="By default DIR/export.")
+    ] = None,
+) -> None:
+    """Write judgements, ratings, raters, every vote and a report.
+
+    Example: roadsight study export mystudy -o results/
+    """
+    out = out or folder / "export"
+    results = _study_class()(folder).export(out)
+    typer.echo(f"Wrote {len(results.judgements):,} judgements and their ratings to {out}")
+
+
+def _study_class() -> "type[Study]":
+    from roadsight.api.study import Study
+
+    return Study

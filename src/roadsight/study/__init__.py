@@ -1,0 +1,1 @@
+"""A pairwise study: its folder, its database and the web app that raters use."""

@@ -1,0 +1,158 @@
+"""Making a study's folder and adding clips to it."""
+
+import secrets
+import shutil
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from roadsight.errors import InputError, name_some
+from roadsight.parallel import ordered_map
+from roadsight.progress import progress
+from roadsight.ratings.pairing import Pairing
+from roadsight.recordings.find import find_media
+from roadsight.storage import PathLike, file_digest
+from roadsight.study.database import DATABASE_FILE, Database, create_database
+from roadsight.study.features import reduce_features, save_features
+from roadsight.study.media import copy_for_browsers
+from roadsight.study.results import CLIPS_FOLDER, counted_judgements, read_votes
+from roadsight.study.settings import write_default_settings
+from roadsight.tables import read_table, write_table
+
+MAX_CLIPS = 100_000
+Sources = PathLike | Iterable[PathLike]
+Features = PathLike | pd.DataFrame | None
+_CLIP_LIST = "clips.csv"
+
+
+@dataclass
+class Intake:
+    """What became of each clip offered to a study."""
+
+    added: list[str] = field(default_factory=list)
+    already_there: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """Why each unusable file was left out."""
+
+
+def is_study(path: PathLike) -> bool:
+    return (Path(path) / DATABASE_FILE).is_file()
+
+
+def training_data(folder: PathLike) -> tuple[Path, pd.DataFrame]:
+    """Return the folder of clips, and the judgements without practice, checks or the excluded."""
+    with Database(Path(folder)) as database:
+        judgements = counted_judgements(read_votes(database))
+    if judgements.empty:
+        raise InputError(f"{folder}: the study has no judgements yet.")
+    return Path(folder) / CLIPS_FOLDER, judgements
+
+
+def create_folder(
+    folder: Path, clips: Sources, *, pairing: Pairing, pairs_per_rater: int, features: Features
+) -> Intake:
+    """Build the study aside, so that a failure leaves nothing."""
+    if is_study(folder):
+        raise InputError(f"{folder}: there is a study here already; `study add` adds clips to it.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: a new study needs a new or empty folder.")
+    sources = _sources_by_item(clips)
+    scratch = folder.absolute() / f".{secrets.token_hex(6)}.partial"
+    made_folder = not folder.exists()
+    (scratch / CLIPS_FOLDER).mkdir(parents=True)
+    try:
+        write_default_settings(scratch, pairing=pairing, pairs_per_rater=pairs_per_rater)
+        create_database(scratch)
+        intake = _take_in(scratch, sources, features)
+        if len(intake.added) < 2:
+            why = "".join(f" {failure}" for failure in intake.failures[:3])
+            raise InputError(f"a study needs two usable clips, and found {len(intake.added)}.{why}")
+        # The database moves last, since it is what makes a folder a study.
+        for path in sorted(scratch.iterdir(), key=lambda path: path.name == DATABASE_FILE):
+            path.rename(folder / path.name)
+    finally:
+        shutil.rmtree(scratch)
+        if made_folder and not any(folder.iterdir()):
+            folder.rmdir()
+    return intake
+
+
+def add_clips(folder: Path, clips: Sources, *, features: Features) -> Intake:
+    """Add clips one at a time, so that an interrupted run can be repeated."""
+    return _take_in(folder, _sources_by_item(clips), features)
+
+
+def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Intake:
+    intake = Intake()
+    with Database(folder) as database:
+        digests = dict(map(tuple, database.rows("SELECT item, source_digest FROM clips")))
+        spellings = {item.casefold(): item for item in digests}
+        if len(digests.keys() | sources.keys()) > MAX_CLIPS:
+            raise InputError(f"a study holds at most {MAX_CLIPS:,} clips.")
+        reduced = None if features is None else reduce_features(features, [*digests, *sources])
+        origins = _origins([folder / CLIPS_FOLDER, *{path.parent for path in sources.values()}])
+
+        def prepare(item: str) -> tuple[Path | None, str] | str:
+            try:
+                digest, taken = file_digest(sources[item]), spellings.get(item.casefold())
+            except OSError as error:
+                return f"{sources[item]}: {error.strerror}."
+            if taken and digests[taken] != digest:
+                return f"{sources[item]}: the study has a different clip named {taken!r}."
+            try:
+                target = folder / CLIPS_FOLDER
+                return None if taken else copy_for_browsers(sources[item], target, item), digest
+            except InputError as error:
+                return str(error)
+
+        with progress("Copying clips", len(sources)) as advance:
+            for item, result in zip(sources, ordered_map(prepare, sources), strict=True):
+                if isinstance(result, str):
+                    intake.failures.append(result)
+                elif result[0] is None:
+                    intake.already_there.append(item)
+                else:
+                    _record_clip(database, item, result[0], result[1])
+                    intake.added.append(item)
+                advance(1)
+    listed = origins[origins["clip"].isin([*digests, *intake.added])]
+    if len(listed):
+        write_table(listed, folder / CLIPS_FOLDER / _CLIP_LIST)
+    if reduced is not None:
+        save_features(folder, reduced)
+    return intake
+
+
+def _record_clip(database: Database, item: str, copy: Path, digest: str) -> None:
+    database.rows(
+        "INSERT INTO clips VALUES ((SELECT count(*) FROM clips), ?, ?, ?, ?)",
+        *(item, copy.name, secrets.token_hex(8) + copy.suffix, digest),
+    )
+
+
+def _sources_by_item(clips: Sources) -> dict[str, Path]:
+    sources: dict[str, tuple[str, Path]] = {}
+    for path in find_media(clips, stills=True):
+        item = unicodedata.normalize("NFC", path.stem).strip()
+        if not item or not item.isprintable():
+            raise InputError(f"{str(path)!r}: this name cannot go in a table; rename the file.")
+        # Many file systems would give two copies that differ only in case one file.
+        _, first = sources.setdefault(item.casefold(), (item, path))
+        if first != path:
+            raise InputError(f"{name_some([first, path])}: these share a name; rename one.")
+    return dict(sources.values())
+
+
+def _origins(folders: list[Path]) -> pd.DataFrame:
+    """Join the lists that say which drive each clip is from, which training splits by."""
+    lists = [pd.DataFrame({"clip": []}, dtype="str")]
+    for folder in folders:
+        places = [folder / _CLIP_LIST]
+        if folder.absolute().name == CLIPS_FOLDER:
+            places.append(folder.absolute().with_name(_CLIP_LIST))
+        if path := next(filter(Path.is_file, places), None):
+            lists.append(read_table(path, ["clip"], aliases={"clip": ["item"]}).cells)
+    return pd.concat(lists).drop_duplicates("clip")

@@ -1,0 +1,121 @@
+// The owner's live view of the study.
+
+import { request, sleep } from "./network.js";
+
+const $ = (id) => document.getElementById(id);
+const PAGE = 12;
+const whole = (value) => value.toLocaleString("en");
+const fixed = (value, digits, unit = "") => (value === null ? "–" : value.toFixed(digits) + unit);
+const percent = (value) => fixed(value === null ? null : 100 * value, 0, "%");
+let clips = [];
+let start = 0;
+let shownRaters;
+
+function make(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function fill(texts) {
+  for (const [id, text] of Object.entries(texts)) if ($(id).textContent !== text) $(id).textContent = text;
+}
+
+async function showProgress() {
+  const study = await request("progress");
+  fill({
+    title: study.title,
+    link: new URL(`../../study/${study.key}/`, location.href).href,
+    judgements: whole(study.judgements),
+    goal: whole(study.goal),
+    "per-clip": fixed((2 * study.judgements) / study.clips, 1),
+    "clip-count": whole(study.clips),
+    "rater-count": whole(study.raters),
+    "at-work": whole(study.raters_at_work),
+  });
+  Object.assign($("progress"), { max: study.goal, value: study.judgements });
+}
+
+function raterRow(rater) {
+  const toggle = make("button", {}, rater.excluded ? "Include" : "Exclude");
+  toggle.onclick = async () => {
+    toggle.disabled = true;
+    await request("exclusion", { body: { rater: rater.rater, excluded: !rater.excluded }, read: "text" });
+    await Promise.all([showProgress(), showAnalysis()]);
+  };
+  const cells = [
+    rater.rater,
+    rater.excluded ? "excluded" : rater.state,
+    rater.flag,
+    `${rater.answered} of ${rater.pairs}`,
+    percent(rater.agreement_left_out),
+    rater.attention === null ? "–" : `${fixed(rater.attention, 2)} ± ${fixed(rater.attention_error, 2)}`,
+    rater.checks ? `${Math.round(rater.checks * rater.checks_consistent)} of ${rater.checks}` : "–",
+    percent(rater.left_share),
+    fixed(rater.median_response_s, 1, " s"),
+    toggle,
+  ];
+  return make("tr", { className: rater.excluded ? "excluded" : "" }, ...cells.map((cell) => make("td", {}, cell)));
+}
+
+function clipFigure(clip) {
+  const src = `clips/${clip.alias}`;
+  const picture = clip.alias.endsWith(".jpg")
+    ? make("img", { src, alt: "" })
+    : make("video", { src, muted: true, loop: true, playsInline: true, controls: true, preload: "metadata" });
+  return make("figure", { alias: clip.alias }, picture, make("figcaption"));
+}
+
+function showClips(from = start) {
+  const last = Math.max(0, Math.ceil(clips.length / PAGE) - 1) * PAGE;
+  start = Math.max(0, Math.min(from, last));
+  const page = clips.slice(start, start + PAGE);
+  // Keeping the figures that stay lets a video go on playing.
+  const old = [...$("clips").children];
+  const figures = page.map((clip, index) => {
+    const figure = old.find(({ alias }) => alias === clip.alias) ?? clipFigure(clip);
+    figure.lastChild.textContent =
+      `${start + index + 1}. ${clip.item}\n${fixed(clip.mu, 1)} ± ${fixed(clip.sigma, 1)}, judged ${clip.comparisons} times`;
+    return figure;
+  });
+  if (old.length !== figures.length || old.some((figure, index) => figure !== figures[index])) {
+    $("clips").replaceChildren(...figures);
+  }
+  fill({ page: clips.length ? `${start + 1} to ${start + page.length} of ${whole(clips.length)}` : "None is rated yet." });
+  $("first").disabled = $("previous").disabled = start === 0;
+  $("next").disabled = $("last").disabled = start === last;
+}
+
+async function showAnalysis() {
+  const analysis = await request("analysis", { timeoutMs: 300000 });
+  fill({
+    reliability: fixed(analysis.reliability, 2),
+    "left-share": percent(analysis.left_share),
+    advice: analysis.advice
+      ? `${analysis.advice} (Measured at ${whole(analysis.judgements)} judgements.)`
+      : "There are too few judgements to measure reliability.",
+    groups: `The clips still form ${analysis.groups} separate groups, whose ratings cannot be compared yet.`,
+  });
+  $("groups").hidden = analysis.groups === 1;
+  if (JSON.stringify(analysis.raters) !== shownRaters) {
+    shownRaters = JSON.stringify(analysis.raters);
+    const flaggedFirst = analysis.raters.sort((one, other) => Boolean(other.flag) - Boolean(one.flag));
+    $("raters").replaceChildren(...flaggedFirst.map(raterRow));
+  }
+  clips = analysis.clips;
+  showClips();
+}
+
+async function repeat(update, everyMs) {
+  for (;;) {
+    if (!document.hidden) await update();
+    await sleep(everyMs);
+  }
+}
+
+$("first").onclick = () => showClips(0);
+$("previous").onclick = () => showClips(start - PAGE);
+$("next").onclick = () => showClips(start + PAGE);
+$("last").onclick = () => showClips(Infinity);
+repeat(showProgress, 3000);
+repeat(showAnalysis, 5000);
