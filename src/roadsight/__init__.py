@@ -7,6 +7,13 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing roadsight and `--help` stay instant.
 _HOMES = {
+    "Extractor": "features.base",
+    "FrameExtractor": "features.frames",
+    "LoadModel": "load.model",
+    "OnnxModel": "inspection.wrappers.onnx_model",
+    "TorchModel": "inspection.wrappers.torch_model",
+    "register_extractor": "features.registry",
+    "watch": "api.watch",
     "InputError": "errors",
     "InputSpec": "model",
     "RoadsightError": "errors",

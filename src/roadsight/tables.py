@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from roadsight.errors import InputError, name_some
-from roadsight.storage import PathLike, atomic_path
+from roadsight.storage import PathLike, write_bytes
 
 MAX_TABLE_BYTES = 256 * 2**20
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -122,17 +122,20 @@ def read_text(path: PathLike) -> str:
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
-    """Write CSV atomically. Text that a spreadsheet would run as a formula gets a leading quote."""
-    safe = table.copy()
-    for column in safe.select_dtypes(["object", "string", "category"]):
-        safe[column] = (
-            safe[column].astype("string").str.replace(f"^('*{_FORMULA_START})", r"'\1", regex=True)
-        )
+    """Write CSV, or TSV if the name says so, atomically."""
     suffix = Path(path).suffix.lower()
     if suffix in WORKBOOK_SUFFIXES:
         raise InputError(f"{path}: tables are written as text; name the file .csv or .tsv.")
-    with atomic_path(path) as scratch:
-        safe.to_csv(scratch, index=False, sep="\t" if suffix == ".tsv" else ",", compression=None)
+    write_bytes(path, table_bytes(table, "\t" if suffix == ".tsv" else ","))
+
+
+def table_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading quote."""
+    safe = table.copy()
+    for column in safe.select_dtypes(["object", "string", "category"]):
+        text = safe[column].astype("string")
+        safe[column] = text.str.replace(f"^('*{_FORMULA_START})", r"'\1", regex=True)
+    return safe.to_csv(index=False, sep=separator, lineterminator="\n").encode()
 
 
 def _check_size(path: Path) -> None:

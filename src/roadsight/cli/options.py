@@ -14,3 +14,18 @@ DeviceOption = Annotated[Device, typer.Option("--device", help="Where networks r
 ModelOption = Annotated[
     str, typer.Option("--model", metavar="MODEL", help="A model file, or starter.")
 ]
+GpsOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--gps",
+        metavar="PATH",
+        help="A GPX, NMEA or CSV log, or a folder of them; repeat for more. By default a log "
+        "named like the video, or GoPro's embedded track.",
+    ),
+]
+GpsOffsetOption = Annotated[
+    float | None,
+    typer.Option(
+        "--gps-offset", metavar="SECONDS", help="How far the log's clock is ahead of the video's."
+    ),
+]

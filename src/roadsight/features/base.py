@@ -1,8 +1,9 @@
 """An extractor splits a window into parts, encodes each part alone, and pools the codes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,18 @@ class Part:
     kind: str
     frames: tuple[int, ...]
     """Positions in the extractor's `spec.times_s`."""
+    cost: float = 1.0
+    """The time it takes to encode, relative to the extractor's other parts."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A run of features of one nature. Ridge regression learns how far to trust each block."""
+
+    name: str
+    size: int
+    gated: bool = False
+    """Whether its effect may change with the extractor's `gate` feature."""
 
 
 class Extractor(ABC):
@@ -24,6 +37,13 @@ class Extractor(ABC):
 
     spec: InputSpec
     parts: tuple[Part, ...]
+    rows_read: slice = slice(None)
+    """The rows of a frame that can affect a code."""
+    blocks: tuple[Block, ...] = ()
+    gate: int | None = None
+    precision: str = "float32"
+    workers: int | None = 1
+    """How many threads should encode at once: one if it spreads over the cores by itself."""
 
     @property
     @abstractmethod
@@ -38,11 +58,19 @@ class Extractor(ABC):
     def pool(self, codes: Sequence[Floats]) -> Floats:
         """Map one window's codes, in the order of `parts`, to its feature vector."""
 
+    def encoder_near(self, kind: str, frames: Pixels) -> Callable[[Pixels], Floats]:
+        """Return `encode` for parts that differ from `frames` in a small region."""
+        return partial(self.encode, kind)
+
     def extract(self, window: Pixels) -> Floats:
         """Map one window, (time, height, width, 3), to its feature vector."""
-        codes: dict[Part, Floats] = {}
-        for kind in dict.fromkeys(part.kind for part in self.parts):
-            parts = [part for part in self.parts if part.kind == kind]
-            batch = np.stack([window[list(part.frames)] for part in parts])
-            codes.update(zip(parts, self.encode(kind, batch), strict=True))
-        return self.pool([codes[part] for part in self.parts])
+        return self.pool(self.encode_parts([(part, window) for part in self.parts]))
+
+    def encode_parts(self, work: Sequence[tuple[Part, Pixels]]) -> list[Floats]:
+        """Return the code of each part of its window, encoding each kind as one batch."""
+        codes: dict[int, Floats] = {}
+        for kind in dict.fromkeys(part.kind for part, _ in work):
+            chosen = {at: pair for at, pair in enumerate(work) if pair[0].kind == kind}
+            batch = np.stack([window[list(part.frames)] for part, window in chosen.values()])
+            codes.update(zip(chosen, self.encode(kind, batch), strict=True))
+        return [codes[at] for at in range(len(work))]

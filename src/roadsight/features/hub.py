@@ -1,6 +1,8 @@
 """Pretrained weights from the Hugging Face hub: fetched once, then used offline."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from roadsight.errors import RoadsightError
@@ -24,3 +26,19 @@ def hub_file(repository: str, filename: str) -> Path:
             f"{repository}: {filename} could not be downloaded from huggingface.co. The first use "
             "of a model needs the network; check the connection and the model's name."
         ) from error
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Hide the loading bars and reports of `transformers`, and then restore its settings."""
+    from transformers.utils import logging as settings
+
+    verbosity, bars = settings.get_verbosity(), settings.is_progress_bar_enabled()
+    settings.set_verbosity_error()
+    settings.disable_progress_bar()
+    try:
+        yield
+    finally:
+        settings.set_verbosity(verbosity)
+        if bars:
+            settings.enable_progress_bar()

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from roadsight.errors import InputError
 from roadsight.storage import PathLike
@@ -46,11 +46,15 @@ def distinct_names(paths: list[Path]) -> list[str]:
     return [os.fsencode(name).decode(errors="backslashreplace") for name in relative]
 
 
+def is_listed(relative: PurePath, suffixes: frozenset[str] = VIDEO_SUFFIXES) -> bool:
+    """Whether a file at this path inside a folder counts as one of its videos."""
+    hidden = any(part.startswith(".") for part in relative.parts)
+    return relative.suffix.lower() in suffixes and not hidden
+
+
 def _files_below(folder: Path, suffixes: frozenset[str]) -> list[Path]:
     return sorted(
         file
         for file in folder.rglob("*")
-        if file.suffix.lower() in suffixes
-        and not file.is_dir()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        if is_listed(file.relative_to(folder), suffixes) and not file.is_dir()
     )

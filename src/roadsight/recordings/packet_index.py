@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import av
 import numpy as np
@@ -37,9 +38,17 @@ class PacketIndex:
     cut_short: bool
 
     def nearest_frames(self, times_s: np.ndarray) -> np.ndarray:
-        # A tie goes to the earlier frame, whatever the container's rounding.
-        midpoints = (self.times_s[1:] + self.times_s[:-1]) / 2 + min(1.1e-3, self.period_s / 8)
-        return np.searchsorted(midpoints, times_s)
+        return np.searchsorted(handover_s(self.times_s[:-1], self.times_s[1:]), times_s)
+
+
+def handover_s(earlier_s: Any, later_s: Any) -> Any:
+    """The last moment for which the earlier of two frames counts as the nearer."""
+    # A tie goes to the earlier frame, whatever the container's rounding.
+    return (earlier_s + later_s) / 2 + np.minimum(1.1e-3, (later_s - earlier_s) / 8)
+
+
+def is_gap(step_s: Any, period_s: float) -> Any:
+    return step_s > max(_MIN_GAP_S, 5 * period_s)
 
 
 def read_packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
@@ -88,7 +97,7 @@ def index_packets(container: InputContainer, stream: VideoStream, name: str) -> 
     entry -= shown_s[packets] < shown_s[entries[entry]]
     entry_packets = entries[np.maximum(entry, 0)]
 
-    before_gap = np.flatnonzero(np.diff(times_s) > max(_MIN_GAP_S, 5 * period_s))
+    before_gap = np.flatnonzero(is_gap(np.diff(times_s), period_s))
     gaps = [(float(times_s[at] + period_s), float(times_s[at + 1])) for at in before_gap]
     resumed = packets[before_gap + 1]
     lost[resumed[keys[resumed] == 0]] = 1

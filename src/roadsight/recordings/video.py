@@ -2,7 +2,8 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -17,7 +18,7 @@ from roadsight.recordings.pictures import PictureConverter, upright_size
 from roadsight.storage import PathLike
 
 _SEEK_BEYOND_PACKETS = 600
-_PACKETS_TO_FIND_A_PICTURE = 600
+_KEYFRAMES_TO_TRY = 20
 _PROGRESSIVE_FIELD_ORDERS = (0, 1)
 
 
@@ -29,11 +30,27 @@ class Video(Recording):
         self.name = self.path.name
         with open_picture_stream(self.path) as (container, stream):
             self._index = index_packets(container, stream, str(path))
-        with open_picture_stream(self.path) as (container, stream):
-            first = _first_picture(read_packets(container, stream), stream, str(path))
-            self.size = upright_size(first, float(stream.sample_aspect_ratio or 1))
+            self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        self._size: Size | None = None
         self.frame_rate = round(1 / self._index.period_s, 6)
         self.duration_s = round(float(self._index.times_s[-1]) + self._index.period_s, 6)
+
+    @cached_property
+    def size(self) -> Size:  # type: ignore[override]
+        """Only a decoded picture tells which way is up."""
+        keyframes = self._index.nearest_frames(self.keyframe_times_s[:_KEYFRAMES_TO_TRY])
+        if self._size is None:
+            next(self._decode(keyframes), None)
+        if self._size is None:
+            raise InputError(f"{self.path}: no picture in the file can be decoded.")
+        return self._size
+
+    @property
+    def keyframe_times_s(self) -> np.ndarray:
+        """Where decoding can begin at no extra cost."""
+        index = self._index
+        keyframes = index.times_s[index.frame_packets == index.entry_packets]
+        return keyframes if index.stamped else keyframes[:1]
 
     @property
     def is_still(self) -> bool:
@@ -98,6 +115,7 @@ class Video(Recording):
                     pictures, failed = _feed(decoder, packet, drain=number == last)
                     damaged = damaged or failed
                     for picture in pictures:
+                        self._size = self._size or upright_size(picture, self._pixel_aspect)
                         damaged = picture.is_corrupt or (damaged and not picture.key_frame)
                         if not index.stamped:
                             yield counted, picture, damaged
@@ -171,7 +189,7 @@ def _seek(
 
 
 def _feed(
-    decoder: av.VideoCodecContext, packet: av.Packet | None, *, drain: bool
+    decoder: av.VideoCodecContext, packet: av.Packet, *, drain: bool
 ) -> tuple[list[av.VideoFrame], bool]:
     """Return the pictures that a packet releases, and whether decoding failed."""
     pictures, failed = [], False
@@ -183,11 +201,3 @@ def _feed(
     if drain:
         decoder.flush_buffers()
     return pictures, failed
-
-
-def _first_picture(packets: Iterator[av.Packet], stream: VideoStream, name: str) -> av.VideoFrame:
-    for packet in chain(islice(packets, _PACKETS_TO_FIND_A_PICTURE), [None]):
-        pictures, _ = _feed(stream.codec_context, packet, drain=False)
-        if pictures:
-            return pictures[0]
-    raise InputError(f"{name}: no picture in the file can be decoded.")

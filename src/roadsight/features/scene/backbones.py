@@ -1,0 +1,74 @@
+"""Two ways to run the backbone. Each maps views to (view, layer, token, channel)."""
+
+from pathlib import Path
+
+import numpy as np
+
+from roadsight.features.hub import hub_file, quiet_transformers
+from roadsight.features.scene import layout
+from roadsight.model import Floats, Pixels
+from roadsight.storage import cache_dir, file_digest, json_digest, write_bytes
+
+
+class Int8Backbone:
+    """The tuned path for CPUs. It uses the calling thread, and many threads may share it."""
+
+    def __init__(self) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            _graph_file(), options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, views: Pixels) -> Floats:
+        # One at a time, since rounding adapts to the whole batch and would couple its views.
+        return np.stack([self._session.run(None, {"pixels": view})[0] for view in views])
+
+
+class TorchBackbone:
+    """The model as `transformers` runs it: the plain path, and in half precision the GPU's."""
+
+    def __init__(self, device: str, *, half: bool) -> None:
+        import torch
+        from transformers import Dinov2Model
+
+        hub_file(layout.BACKBONE, "config.json")
+        folder = hub_file(layout.BACKBONE, "model.safetensors").parent
+        with quiet_transformers():
+            network = Dinov2Model.from_pretrained(folder, use_safetensors=True)
+        self.network = network.eval().to(device, torch.float16 if half else torch.float32)
+
+    def __call__(self, views: Pixels) -> Floats:
+        import torch
+
+        network = self.network
+        with torch.inference_mode():
+            pixels, mean, spread = (
+                torch.tensor(array, device=network.device)
+                for array in (views, layout.MEAN, layout.SPREAD)
+            )
+            inputs = ((pixels / 255 - mean) / spread).permute(0, 3, 1, 2).to(network.dtype)
+            tokens, layers = network.embeddings(inputs), []
+            for number, layer in enumerate(network.encoder.layer, 1):
+                tokens = layer(tokens)
+                if number in layout.LAYERS:
+                    layers.append(network.layernorm(tokens))
+            return torch.stack(layers, dim=1).float().cpu().numpy()
+
+
+def _graph_file() -> Path:
+    sources = [layout.CONSTANTS_PATH, layout.__file__, Path(__file__).with_name("graph.py")]
+    key = json_digest([file_digest(source) for source in sources])
+    path = cache_dir() / "graphs" / f"scene-{key[:16]}.onnx"
+    if not path.exists():
+        from safetensors.numpy import load_file
+
+        from roadsight.features.scene.graph import build_graph
+
+        weights = load_file(hub_file(layout.BACKBONE, "model.safetensors"))
+        write_bytes(path, build_graph(weights, layout.fitted_constants()))
+    return path

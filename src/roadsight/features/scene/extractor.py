@@ -1,0 +1,87 @@
+"""The `scene` extractor."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from roadsight.devices import choose_device
+from roadsight.errors import InputError
+from roadsight.features.base import Block, Extractor, Part
+from roadsight.features.scene import layout
+from roadsight.features.scene.appearance import (
+    CONTENT_SIZE,
+    TEXTURE_SIZE,
+    describe_view,
+    split_descriptions,
+)
+from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
+from roadsight.features.scene.cues import CUE_COUNTS, driving_cues
+from roadsight.features.scene.motion import MotionMaps, motion_maps
+from roadsight.model import Floats, InputSpec, Pixels
+
+_VERSION = 1
+
+
+class Scene(Extractor):
+    """DINOv2 on two frames, each with the flow to a frame 0.2 s later.
+
+    `plain` runs the backbone in float32 PyTorch, in place of int8 or half precision.
+    """
+
+    # Multiples of 0.2 s fall on a frame at 10, 15, 20, 25, 30, 50 and 60 fps, so flow is speed.
+    spec = InputSpec(
+        times_s=(0.4, 0.6, 1.4, 1.6),
+        duration_s=2.0,
+        height=layout.FRAME_SIZE[0],
+        width=layout.FRAME_SIZE[1],
+    )
+    parts = (
+        Part("view", (0,)),
+        Part("view", (2,)),
+        Part("flow", (0, 1), cost=0.05),
+        Part("flow", (2, 3), cost=0.05),
+    )
+    rows_read = layout.ROAD_ROWS
+    blocks = (
+        Block("content", CONTENT_SIZE, gated=True),
+        Block("texture", TEXTURE_SIZE),
+        *(Block(name, size, gated=name != "ego") for name, size in CUE_COUNTS.items()),
+    )
+    gate = CONTENT_SIZE + TEXTURE_SIZE
+
+    def __init__(
+        self, *, version: int = _VERSION, device: str = "auto", plain: bool = False
+    ) -> None:
+        if version != _VERSION:
+            raise InputError(f"version {version} of the scene features needs a newer roadsight.")
+        self.device = choose_device(device)
+        self.precision = "float32" if plain else "int8" if self.device == "cpu" else "float16"
+        self.workers = 1 if plain else None
+        self._backbone: Callable[[Pixels], Floats] | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return {"name": "scene", "version": _VERSION}
+
+    @property
+    def backbone(self) -> Callable[[Pixels], Floats]:
+        with self._loading:
+            if self._backbone is None and self.precision == "int8":
+                self._backbone = Int8Backbone()
+            elif self._backbone is None:
+                self._backbone = TorchBackbone(self.device, half=self.precision == "float16")
+            return self._backbone
+
+    def encode(self, kind: str, frames: Pixels) -> Floats:
+        views = np.ascontiguousarray(frames[:, :, self.rows_read])
+        if kind == "flow":
+            return np.stack([motion_maps(*pair) for pair in views])
+        return np.stack([describe_view(tokens) for tokens in self.backbone(views[:, 0])])
+
+    def pool(self, codes: Sequence[Floats]) -> Floats:
+        pooled, users = split_descriptions(np.stack(codes[:2]))
+        cues = driving_cues(users, MotionMaps(*np.stack(codes[2:], axis=1)))
+        return np.concatenate([pooled.mean(axis=0), cues], dtype=np.float32)

@@ -1,0 +1,58 @@
+"""Optical flow between two views, summarised for each of the backbone's patches."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from roadsight.features.scene.layout import GRID
+from roadsight.model import Floats, Pixels
+
+CELL = 7
+_HEIGHT, _WIDTH = GRID[0] * CELL, GRID[1] * CELL
+_POSITIONS = np.dstack(np.meshgrid(np.arange(_WIDTH), np.arange(_HEIGHT))).astype(np.float32)
+_HALF_TRUSTED_GRADIENT = 3.0
+
+
+class MotionMaps(NamedTuple):
+    """Each is (..., row, column). Distances are in pixels of a picture 224 wide."""
+
+    trust: Floats
+    """From 0 where the picture is too smooth to track, to 1."""
+    across: Floats
+    down: Floats
+    unexplained: Floats
+    """The change in grey level that the flow does not account for."""
+    gradient: Floats
+    brightness: Floats
+
+
+def motion_maps(before: Pixels, after: Pixels) -> Floats:
+    """Return the fields of `MotionMaps`, stacked."""
+    first, second = _grey(before), _grey(after)
+    tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    tracker.setFinestScale(0)
+    tracker.setVariationalRefinementIterations(0)
+    flow = tracker.calc(first, second, None)  # type: ignore[call-overload]
+
+    grey = first.astype(np.float32)
+    gradient = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)) / 8
+    trust = gradient**2 / (gradient**2 + _HALF_TRUSTED_GRADIENT**2)
+    sources = _POSITIONS + flow
+    returned = cv2.remap(
+        second, sources[..., 0], sources[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    unexplained = np.abs(returned - grey)
+    fields = [trust, trust * flow[..., 0], trust * flow[..., 1], unexplained, gradient, grey]
+    maps = np.stack(
+        [cv2.resize(field, GRID[::-1], interpolation=cv2.INTER_AREA) for field in fields]
+    )
+    maps[1:3] /= maps[0] + 0.01
+    return maps
+
+
+def _grey(view: Pixels) -> np.ndarray:
+    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
+    small = cv2.resize(grey, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
+    # Blurring makes sharp and heavily compressed footage look alike.
+    return cv2.GaussianBlur(small, (0, 0), 0.7)

@@ -1,0 +1,46 @@
+"""Features for a run of windows, with each frame decoded and each part encoded once."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roadsight.features.base import Extractor, Part
+from roadsight.model import Floats, InputSpec
+from roadsight.recordings.base import Frame, Recording
+
+PartKey = tuple[str, tuple[float, ...]]
+
+
+def window_frames(
+    recording: Recording, spec: InputSpec, starts_s: Sequence[float]
+) -> Iterator[list[Frame]]:
+    """Yield the frames that `spec` reads of each window. Starts ascend, and windows may overlap."""
+    moments = np.round(np.add.outer(starts_s, spec.times_s), 6)
+    times = np.unique(moments).tolist()
+    source = zip(times, recording.frames_at(times, spec.size), strict=True)
+    held: dict[float, Frame] = {}
+    for wanted in moments.tolist():
+        held = {time: frame for time, frame in held.items() if time >= wanted[0]}
+        while wanted[-1] not in held:
+            time, held[time] = next(source)
+        yield [held[time] for time in wanted]
+
+
+class WindowEncoder:
+    """Encodes one recording's windows in time order, reusing the parts that they share."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
+        self._codes: dict[PartKey, Floats] = {}
+
+    def __call__(self, frames: Sequence[Frame]) -> Floats:
+        def key_of(part: Part) -> PartKey:
+            return part.kind, tuple(frames[at].time_s for at in part.frames)
+
+        parts = self._extractor.parts
+        codes = {key: code for key, code in self._codes.items() if key[1][0] >= frames[0].time_s}
+        missing = {key_of(part): part for part in parts if key_of(part) not in codes}
+        window = np.stack([frame.pixels[0] for frame in frames])
+        encoded = self._extractor.encode_parts([(part, window) for part in missing.values()])
+        self._codes = codes | dict(zip(missing, encoded, strict=True))
+        return self._extractor.pool([self._codes[key_of(part)] for part in parts])

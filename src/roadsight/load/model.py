@@ -1,0 +1,99 @@
+"""A load model: an extractor, a fitted head, and the record of what it was fitted on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from roadsight.errors import InputError
+from roadsight.features.base import Extractor
+from roadsight.features.registry import build_extractor
+from roadsight.load.familiarity import Familiarity
+from roadsight.load.ridge import LinearHead
+from roadsight.model import Floats, InputSpec, Pixels
+from roadsight.storage import PathLike, json_digest, open_model_file, save_model_file
+
+STARTER_PATH = Path(__file__).with_name("starter.safetensors")
+FORMAT_VERSION = 1
+
+
+class Head(Protocol):
+    """A dataclass of arrays that maps (window, feature) to loads."""
+
+    def predict(self, features: Floats) -> Floats: ...
+
+
+HEADS: dict[str, type] = {"linear": LinearHead}
+
+
+@dataclass(frozen=True)
+class LoadModel:
+    extractor: Extractor
+    head: Head
+    familiarity: Familiarity
+    rating_quantiles: Floats
+    """The training ratings at each whole percentile."""
+    card: dict[str, Any]
+    """What it was fitted on, and how well it did out of fold."""
+
+    outputs = ("load",)
+
+    @property
+    def spec(self) -> InputSpec:
+        return self.extractor.spec
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the model could give other scores."""
+        arrays = {name: array.tobytes().hex() for name, array in self._arrays().items()}
+        return json_digest([self.extractor.config, self.extractor.precision, arrays])
+
+    def predict(self, windows: Pixels) -> dict[str, Floats]:
+        features = np.stack([self.extractor.extract(window[:, 0]) for window in windows])
+        return {"load": self.head.predict(features)}
+
+    def percentile(self, loads: Floats) -> Floats:
+        """The share of training clips, from 0 to 100, that were rated lower."""
+        return np.interp(loads, self.rating_quantiles, np.arange(101))
+
+    def save(self, path: PathLike) -> None:
+        head = next(name for name, kind in HEADS.items() if isinstance(self.head, kind))
+        details = {"extractor": self.extractor.config, "head": head, "card": self.card}
+        save_model_file(
+            path, kind="load", version=FORMAT_VERSION, details=details, arrays=self._arrays()
+        )
+
+    @classmethod
+    def load(
+        cls, source: "PathLike | LoadModel" = "starter", *, device: str = "auto"
+    ) -> "LoadModel":
+        """Open a saved model or the built-in `starter`. An open model is passed through."""
+        if isinstance(source, LoadModel):
+            return source
+        path = STARTER_PATH if source == "starter" else source
+        details, arrays = open_model_file(path, kind="load", newest_version=FORMAT_VERSION)
+
+        def section(prefix: str) -> dict[str, np.ndarray]:
+            return {
+                key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)
+            }
+
+        try:
+            return cls(
+                build_extractor(details["extractor"], device=device),
+                HEADS[details["head"]](**section("head.")),
+                Familiarity(**section("familiarity.")),
+                arrays["rating_quantiles"],
+                details["card"],
+            )
+        except (KeyError, TypeError) as error:
+            raise InputError(
+                f"{path}: the model has a part this release lacks ({error})."
+            ) from None
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"rating_quantiles": self.rating_quantiles}
+        for prefix, part in {"head": self.head, "familiarity": self.familiarity}.items():
+            arrays |= {f"{prefix}.{name}": np.asarray(value) for name, value in vars(part).items()}
+        return arrays
