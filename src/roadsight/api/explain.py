@@ -1,0 +1,98 @@
+"""Show which regions of a window cause a model's output."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from roadsight.api.models import model_name, open_model
+from roadsight.errors import InputError
+from roadsight.features.windows import window_frames
+from roadsight.inspection.occlusion.cuboids import PAPER_BOX, PAPER_GRID, Triple, even_grid
+from roadsight.inspection.occlusion.explanation import Explanation, explain_window
+from roadsight.load.model import LoadModel
+from roadsight.load.scoring import is_too_short, window_fault
+from roadsight.model import VideoModel
+from roadsight.recordings.base import Recording
+from roadsight.recordings.open import open_recording
+from roadsight.recordings.writer import encode_video
+from roadsight.reports.heat import colour_limit, overlay, with_legend
+from roadsight.reports.page import figure_png
+from roadsight.storage import PathLike, write_bytes, write_json
+
+
+def explain(
+    video: PathLike | Recording,
+    *,
+    at_s: float,
+    out: PathLike | None = None,
+    model: PathLike | VideoModel = "starter",
+    output: str | None = None,
+    exact: bool = False,
+    grid: Triple = PAPER_GRID,
+    box: Triple = PAPER_BOX,
+    device: str = "auto",
+) -> Explanation:
+    """Map the window that starts at `at_s`. The result's `map` is (time, height, width).
+
+    `grid` and `box` are across, down and in time; the box is in pixels and frames of a
+    640 x 512 x 60 clip. Without `exact`, a coarser grid is used. `output` defaults to the first.
+    """
+    positions = even_grid(grid, box)
+    recording = video if isinstance(video, Recording) else open_recording(video)
+    opened = open_model(model, device=device)
+    _check_window(recording, opened, at_s)
+    result = explain_window(opened, recording, at_s, positions, exact=exact, output=output)
+    if out is not None:
+        _write(Path(out), result, recording, model_name(model))
+    return result
+
+
+def _check_window(recording: Recording, model: VideoModel, at_s: float) -> None:
+    """A window that gets no score gets no map."""
+    spec = model.spec
+    is_still = recording.duration_s * recording.frame_rate < 1.5
+    if is_too_short(recording.duration_s, spec.duration_s) and not is_still:
+        raise InputError(
+            f"{recording.name}: it lasts {recording.duration_s:g} s, and the model reads "
+            f"{spec.duration_s:g} s."
+        )
+    if isinstance(model, LoadModel) and 0 <= at_s <= recording.duration_s:
+        start_s = max(0.0, min(at_s, recording.duration_s - spec.duration_s))
+        if fault := window_fault(next(window_frames(recording, spec, [start_s]))):
+            raise InputError(f"{recording.name}: the window at {at_s:g} s is {fault}.")
+
+
+def _write(folder: Path, result: Explanation, recording: Recording, model: str) -> None:
+    from roadsight.reports.strip import strip_figure
+
+    count, height, width = result.shape
+    times_s = result.frame_times_s(count)
+    frames = recording.read(times_s, (height, width))[:, 0]
+    limit = colour_limit(result.effects)
+    tinted = overlay(frames, result.map, limit)
+    caption = f"{result.method} map. Orange: hiding it lowers {result.output}; blue: raises it."
+    title = f"{recording.name}: {result.output} {result.value:.3g} ({result.method} occlusion map)"
+    strip = strip_figure(frames, tinted, times_s, limit=limit, title=title, output=result.output)
+    array = io.BytesIO()
+    np.save(array, result.map)
+    rate = count / result.duration_s
+    files = {
+        "map.npy": array.getvalue(),
+        "overlay.mp4": encode_video(with_legend(tinted, limit, caption), frame_rate=rate, crf=20),
+        "strip.png": figure_png(strip),
+    }
+    for name, data in files.items():
+        write_bytes(folder / name, data)
+    details = {
+        "video": recording.name,
+        "model": model,
+        "output": result.output,
+        "value": result.value,
+        "method": result.method,
+        "start_s": result.start_s,
+        "end_s": result.start_s + result.duration_s,
+        "positions": result.grid.shape[::-1],
+        "box_share_of_window": [min(share, 1) for share in result.grid.box[::-1]],
+    }
+    write_json(folder / "map.json", details)

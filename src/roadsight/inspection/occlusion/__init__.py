@@ -1,0 +1,1 @@
+"""Occlusion maps: which regions of a window an output depends on."""

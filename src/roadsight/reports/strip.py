@@ -1,0 +1,34 @@
+"""A strip of frames above the same frames with their occlusion map."""
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+
+from roadsight.model import Floats, Pixels
+from roadsight.reports.heat import BLUE, ORANGE, WHITE
+
+_COLUMNS = 5
+
+
+def strip_figure(
+    frames: Pixels, tinted: Pixels, times_s: Floats, *, limit: float, title: str, output: str
+) -> Figure:
+    count = min(_COLUMNS, len(frames))
+    shown = np.linspace(0.2, 0.8, count) * len(frames)
+    height = min(3 * frames.shape[1] / frames.shape[2], 5)
+    figure = Figure(figsize=(3 * _COLUMNS, 2 * height + 1.5), layout="constrained")
+    axes = figure.subplots(2, count, squeeze=False)
+    for (above, below), at in zip(axes.T, shown.astype(int), strict=True):
+        above.set_title(f"{times_s[at]:.2f} s")
+        for axis, picture in ((above, frames[at]), (below, tinted[at])):
+            axis.imshow(picture)
+            axis.set_axis_off()
+    colours = LinearSegmentedColormap.from_list("heat", np.array([BLUE, WHITE, ORANGE]) / 255)
+    scale = ScalarMappable(Normalize(-limit, limit), colours)
+    legend = figure.colorbar(scale, ax=axes, location="bottom", shrink=0.4, aspect=40)
+    legend.set_label(
+        f"Blue: hiding it raises {output}.   Orange: hiding it lowers {output}.", parse_math=False
+    )
+    figure.suptitle(title, parse_math=False)
+    return figure
