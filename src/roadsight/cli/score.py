@@ -1,0 +1,90 @@
+"""`roadsight score` and `roadsight demo`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from roadsight.cli.options import (
+    DeviceOption,
+    GpsOffsetOption,
+    GpsOption,
+    ModelOption,
+    OutFolder,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def register(app: typer.Typer) -> None:
+    @app.command()
+    def demo(out: OutFolder = Path("roadsight-demo"), device: DeviceOption = "auto") -> None:
+        """Render a short synthetic drive, and score it.
+
+        Example: roadsight demo -o demo/
+        """
+        from roadsight.api.demo import demo
+
+        _summarise(demo(out, device=device), str(out), report=True)
+
+    @app.command()
+    def score(
+        paths: Annotated[
+            list[str], typer.Argument(metavar="PATH...", help="Videos, folders or s3:// URLs.")
+        ],
+        out: Annotated[
+            str, typer.Option("--out", "-o", metavar="DIR", help="Folder or s3:// URL for results.")
+        ],
+        model: ModelOption = "starter",
+        hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between windows.")] = 2.0,
+        report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
+        parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
+        join: Annotated[
+            bool, typer.Option("--join", help="Treat a camera's consecutive files as one drive.")
+        ] = False,
+        gps: GpsOption = None,
+        gps_offset: GpsOffsetOption = None,
+        engine: Annotated[Literal["local", "ray"], typer.Option(help="Where to run.")] = "local",
+        address: Annotated[
+            str | None, typer.Option(metavar="HOST:PORT", help="The Ray cluster to join.")
+        ] = None,
+        device: DeviceOption = "auto",
+    ) -> None:
+        """Score how much attention each 2 s of a drive demands.
+
+        Example: roadsight score drive.mp4 -o results/
+        """
+        from roadsight.api.score import score
+
+        scores = score(
+            paths,
+            out=out,
+            model=model,
+            hop_s=hop,
+            report=report,
+            parquet=parquet,
+            join=join,
+            gps=gps,
+            gps_offset_s=gps_offset,
+            engine=engine,
+            address=address,
+            device=device,
+        )
+        _summarise(scores, out, report=report)
+        if failures := scores.attrs["failures"]:
+            typer.echo(f"error: {len(failures)} of the files failed; see failures.csv.", err=True)
+            raise typer.Exit(1)
+
+
+def _summarise(scores: "pd.DataFrame", out: str, *, report: bool) -> None:
+    counts = ", ".join(f"{count} {name}" for name, count in scores["status"].value_counts().items())
+    typer.echo(f"Windows: {counts}.")
+    if scores["load"].notna().any():
+        peak = scores.loc[scores["load"].idxmax()]
+        typer.echo(
+            f"Most demanding: {peak['video']} at {peak['start_s']:g} s "
+            f"(load {peak['load']:.1f}, percentile {peak['percentile']:.0f})."
+        )
+    names = ["scores.csv", *["report.html"] * report]
+    typer.echo("Wrote " + " and ".join(f"{out.rstrip('/')}/{name}" for name in names) + ".")

@@ -1,0 +1,1 @@
+"""Scoring files in resumable pieces, on one machine or a cluster."""

@@ -1,0 +1,127 @@
+"""Surveyed files, and the drives that one or several of them make up."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from roadsight.load.archive.locations import SourceFile
+from roadsight.recordings.base import Frame, Recording, Size
+from roadsight.recordings.video import Video
+
+_SEAM_TOLERANCE_S = 5.0
+_TIME_IN_NAME = re.compile(r"(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,2}(\d\d)\D?(\d\d)\D?(\d\d)")
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What one pass over a file's packets found. An unreadable file has only a `failure`."""
+
+    file: SourceFile
+    failure: str = ""
+    duration_s: float = 0.0
+    frame_rate: float = 0.0
+    cuts_s: tuple[float, ...] = ()
+    """Keyframes at which to split the work, the first at zero."""
+    is_still: bool = False
+    cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A file, and when it starts in its drive."""
+
+    survey: Survey
+    start_s: float
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.survey.duration_s
+
+
+Drive = tuple[Placed, ...]
+
+
+class DriveRecording(Recording):
+    """Some or all of a drive's files as one recording. Each is opened when first read."""
+
+    def __init__(self, files: Drive, open_file: Callable[[SourceFile], Video]) -> None:
+        self._files, self._open = files, open_file
+        self.name = files[0].survey.file.name
+        self.duration_s, self.frame_rate = files[-1].end_s, files[0].survey.frame_rate
+
+    @property
+    def size(self) -> Size:  # type: ignore[override]
+        return self._open(self._files[0].survey.file).size
+
+    def is_intact(self, start_s: float, end_s: float) -> bool:
+        return all(
+            self._open(file.survey.file).is_intact(start_s - file.start_s, end_s - file.start_s)
+            and not (file.survey.cut_short and end_s > file.end_s - 0.101)
+            for file in files_during(self._files, start_s, end_s)
+        )
+
+    def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
+        times = np.fromiter(times_s, float)
+        seams = [file.start_s - 0.5 / self.frame_rate for file in self._files[1:]]
+        shares = np.split(times, np.searchsorted(times, seams))
+        for file, share in zip(self._files, shares, strict=True):
+            if len(share):
+                video = self._open(file.survey.file)
+                for frame in video.frames_at(share - file.start_s, size or self.size):
+                    yield Frame(frame.time_s + file.start_s, frame.pixels, frame.damaged)
+
+
+def files_during(drive: Drive, start_s: float, end_s: float) -> Drive:
+    return tuple(file for file in drive if file.start_s < end_s and file.end_s > start_s)
+
+
+def camera_of(file: SourceFile) -> tuple[str, str]:
+    """Files of one camera share a folder, and a name but for its digits."""
+    path = PurePosixPath(file.name)
+    return str(path.parent), re.sub(r"\d+", "0", path.name)
+
+
+def group_drives(surveys: Iterable[Survey], *, join: bool) -> Iterator[Drive]:
+    """With `join`, a file continues the one before it unless something shows a break."""
+    run: list[Survey] = []
+    for survey in surveys:
+        if run and not _continues(run[-1], survey):
+            yield _place(run)
+            run = []
+        run.append(survey)
+        if not join:
+            yield _place([run.pop()])
+    if run:
+        yield _place(run)
+
+
+def _place(run: list[Survey]) -> Drive:
+    starts = accumulate((survey.duration_s for survey in run[:-1]), initial=0.0)
+    return tuple(map(Placed, run, starts))
+
+
+def _continues(before: Survey, after: Survey) -> bool:
+    if camera_of(before.file) != camera_of(after.file) or before.cut_short:
+        return False
+    if any(survey.failure or survey.is_still for survey in (before, after)):
+        return False
+    first, second = _time_in_name(before.file), _time_in_name(after.file)
+    if first and second:
+        return abs((second - first).total_seconds() - before.duration_s) <= _SEAM_TOLERANCE_S
+    counters = [re.findall(r"\d+", PurePosixPath(one.file.name).stem) for one in (before, after)]
+    return sorted(int(b) - int(a) for a, b in zip(*counters, strict=True) if int(a) != int(b)) == [
+        1
+    ]
+
+
+def _time_in_name(file: SourceFile) -> datetime | None:
+    match = _TIME_IN_NAME.search(PurePosixPath(file.name).stem)
+    try:
+        return datetime.strptime("".join(match.groups()), "%Y%m%d%H%M%S") if match else None
+    except ValueError:
+        return None

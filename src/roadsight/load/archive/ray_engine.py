@@ -1,0 +1,126 @@
+"""Running the worker's tasks on Ray Data."""
+
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from roadsight.errors import RoadsightError
+from roadsight.load.archive.drives import Survey
+from roadsight.load.archive.locations import Folder, SourceFile
+from roadsight.load.archive.pieces import Piece
+from roadsight.load.archive.worker import PIECES_FOLDER, Scored, Worker
+from roadsight.load.model import LoadModel
+
+MOST_TRIES = 3
+
+
+@contextmanager
+def ray_engine(
+    model: LoadModel, store: Folder, address: str | None, device: str
+) -> "Iterator[RayEngine]":
+    """Join the cluster at `address`, or else the Ray already started, or else start one here."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    try:
+        import ray
+    except ImportError:
+        raise RoadsightError("the ray engine needs the extra: install roadsight[ray].") from None
+    started_here = not ray.is_initialized()
+    if started_here:
+        # Ray has no passwords, so one that we start listens on loopback only.
+        local = {"_node_ip_address": "127.0.0.1", "include_dashboard": False}
+        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
+        try:
+            ray.init(address or "local", **quiet, **({} if address else local))
+        except (ConnectionError, ValueError) as error:
+            raise RoadsightError(f"{address}: no Ray cluster answers here ({error}).") from None
+    try:
+        yield RayEngine(model, store, device)
+    finally:
+        if started_here:
+            ray.shutdown()
+
+
+class RayEngine:
+    def __init__(self, model: LoadModel, store: Folder, device: str) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            model.save(Path(folder, "model"))
+            self._arguments = Path(folder, "model").read_bytes(), store, device
+        self._device = device
+
+    def survey(self, files: list[SourceFile]) -> Iterator[Survey]:
+        return self._run(files)
+
+    def score(self, pieces: Iterable[Piece]) -> Iterator[Scored]:
+        yield from self._run(list(pieces))
+
+    def _run(self, tasks: list[Any]) -> Iterator[Any]:
+        import ray
+        from ray import cloudpickle
+
+        if not tasks:
+            return
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = context.print_on_execution_start = False
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+        resources = ray.cluster_resources()
+        cores = max(1, int(resources.get("CPU", 1)))
+        gpus = resources.get("GPU", 0) if self._device in ("auto", "cuda") else 0
+        rows = [{"number": at, "task": cloudpickle.dumps(task)} for at, task in enumerate(tasks)]
+        results = ray.data.from_items(rows, override_num_blocks=min(len(rows), 5000)).map(
+            _Actor,
+            fn_constructor_args=(*self._arguments, secrets.token_hex(8)),
+            compute=ray.data.ActorPoolStrategy(size=min(cores, len(rows))),
+            num_cpus=1,
+            num_gpus=min(1, int(gpus / cores * 100) / 100),
+        )
+        # Results arrive in any order; waiting for each here would leave workers idle.
+        early, due = {}, 0
+        for row in results.iter_rows():
+            early[int(row["number"])] = cloudpickle.loads(row["result"])
+            while due in early:
+                if isinstance(early[due], Exception):
+                    raise early[due]
+                yield early.pop(due)
+                due += 1
+
+
+class _Actor:
+    """One worker process. It loads the model once."""
+
+    def __init__(self, model: bytes, store: Folder, device: str, run: str) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "model").write_bytes(model)
+            self._worker = Worker(LoadModel.load(Path(folder, "model"), device=device), store)
+        self._store, self._run = store, run
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        from ray import cloudpickle
+
+        try:
+            result = self._attempt(cloudpickle.loads(row["task"]), int(row["number"]))
+        except (RoadsightError, OSError) as error:
+            result = error  # raised in the caller, where it reads as one line
+        return {"number": row["number"], "result": cloudpickle.dumps(result)}
+
+    def _attempt(self, task: SourceFile | Piece, number: int) -> Any:
+        # Ray retries a dead worker's task for ever. A tally that outlives the worker ends that.
+        tally = f"{PIECES_FOLDER}/tries-{self._run}-{number}"
+        tries = int(self._store.read(tally) or 0)
+        if tries >= MOST_TRIES:
+            return _given_up(task)
+        self._store.write(tally, b"%d" % (tries + 1))
+        result = self._worker.score(task) if isinstance(task, Piece) else self._worker.survey(task)
+        self._store.remove(tally)
+        return result
+
+
+def _given_up(task: SourceFile | Piece) -> Survey | Scored:
+    why = f"reading it crashed a worker {MOST_TRIES} times, so it was given up."
+    if isinstance(task, Piece):
+        return Scored(task, failure=f"{task.files[0].survey.file.location}: {why}")
+    return Survey(task, failure=f"{task.location}: {why}")
