@@ -1,0 +1,1 @@
+"""Scoring a live source, with warnings as they happen."""
