@@ -59,12 +59,14 @@ class Cues(nn.Module):
     """Reads NTSCHW. Each output uses one cue."""
 
     names = ("direction", "variance", "disparity", "first", "inner", "last", "mixed", "constant")
+    names += ("saturating", "smoothness")
 
     def forward(self, video):
         green = video[:, :, :, 1]
         left = green[:, :, 0]
         redness = (video[:, :, 0, 0] - left).mean((-2, -1))
-        direction = displacement(left[:, :-1], left[:, 1:]).mean(1)
+        steps = displacement(left[:, :-1], left[:, 1:])
+        direction = steps.mean(1)
         variance = left.std(1).mean((1, 2))
         return {
             "direction": direction,
@@ -74,6 +76,8 @@ class Cues(nn.Module):
             "inner": redness[:, 1],
             "last": redness[:, -1],
             "mixed": redness[:, 0] + 6 * variance,
+            "saturating": (40 * left.diff(dim=1).abs().mean((1, 2, 3))).tanh(),
+            "smoothness": (steps[:, 1:] * steps[:, :-1]).amin(1).relu().sqrt(),
             "constant": torch.ones(len(video)),
         }
 

@@ -32,6 +32,8 @@ def planted():
         ("inner", "appearance"),
         ("last", "appearance"),
         ("mixed", "appearance and motion"),
+        ("saturating", "variance over time"),
+        ("smoothness", "optical flow"),
         ("constant", "inconclusive"),
     ],
 )
@@ -153,3 +155,16 @@ def test_a_backbone_run_without_gradients_still_has_units():
     stem = find_layers(model)[0]
     assert (stem.name, stem.hidden, stem.taps[0].is_activation) == ("stem", True, True)
     assert receptive_field(model, stem, 0) is None
+
+
+def test_a_group_as_large_as_its_layer_is_silenced_only_in_part():
+    network = Planted()
+    network.hidden, network.head = nn.Linear(3, 64, bias=False), nn.Linear(64, 1, bias=False)
+    with torch.no_grad():
+        network.hidden.weight[:] = torch.tensor([0, 1, 0])
+        network.head.weight[:] = 1
+    result = roadsight.probe(wrap(network, ["throttle"]), Drift(), windows=12, speeds=[2])
+    (row,) = result.silencing.to_dict("records")
+    assert (row["units"], row["harm_of_all"]) == (64, pytest.approx(1, abs=1e-3))
+    assert row["silenced"] in (16, 32)
+    assert row["harm"] == pytest.approx((row["silenced"] / 64) ** 2, abs=1e-3)

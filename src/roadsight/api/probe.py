@@ -109,7 +109,7 @@ def _write(result: ProbeResult, name: str, folder: Path) -> None:
         "verdicts": pd.DataFrame(verdicts, columns=["output", "verdict", "reason"]),
         "responses": result.responses,
         "units": result.units.round(3),
-        "silencing": result.silencing,
+        "silencing": result.silencing.round(5),
     }
     for table, rows in tables.items():
         write_table(rows, folder / f"{table}.csv")

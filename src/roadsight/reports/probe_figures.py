@@ -1,6 +1,7 @@
 """The probe's figures: scatter plots against the unchanged clip, and the hidden units."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,13 @@ from roadsight.inspection.probe.units import profile_column
 _SLOW, _FAST = ["#0072b2", "#56b4e9", "#009e73"], ["#d55e00", "#e69f00", "#cc79a7"]
 _OTHERS = ["#0072b2", "#d55e00", "#009e73"]
 _CLASS_COLOURS = dict(zip(CLASSES, ["#0072b2", "#e69f00", "#c3cad3"], strict=True))
+_LEGEND_ABOVE: dict[str, Any] = {
+    "loc": "lower center",
+    "bbox_to_anchor": (0.5, 1),
+    "frameon": False,
+    "handlelength": 1,
+    "columnspacing": 1,
+}
 _POINTS, _COLUMNS = 300, 3
 
 Series = Sequence[tuple[Condition, str, str]]
@@ -39,7 +47,7 @@ def scatter_figure(responses: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
     columns = min(_COLUMNS, len(panels))
     rows = -(-len(panels) // columns)
     figure = Figure(figsize=(3.2 * columns, 2.9 * rows))
-    figure.subplots_adjust(0.7 / 3.2 / columns, 0.5 / 2.9 / rows, 0.99, 1 - 0.1 / rows, 0.08, 0.2)
+    figure.subplots_adjust(0.7 / 3.2 / columns, 0.5 / 2.9 / rows, 0.99, 1 - 0.2 / rows, 0.08, 0.5)
     grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
     for axes, (title, series) in zip(grid.flat, panels.items(), strict=False):
         for condition, label, colour in series:
@@ -47,8 +55,9 @@ def scatter_figure(responses: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
             _scatter(axes, points[condition], slope[condition], label, colour)
         ends = responses["unchanged"].agg(["min", "max"])
         axes.plot(ends, ends, ":", color="#5a6675", linewidth=1)
-        axes.set_title(title, fontsize=10)
-        axes.legend(loc="upper left", fontsize=7, handlelength=1.2, framealpha=0.75)
+        axes.set_title(title, fontsize=10, y=1.19, fontweight="bold")
+        axes.legend(**_LEGEND_ABOVE, ncols=3 if title.startswith("Speed") else 2, fontsize=7)
+        axes.locator_params(nbins=5)
         _tidy(axes)
     for axes in grid.flat[len(panels) :]:
         axes.set_visible(False)
@@ -63,7 +72,7 @@ def scatter_figure(responses: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
 def units_figure(units: pd.DataFrame, layers: pd.DataFrame) -> Figure:
     """The share of each class by layer, beside every unit's reversed and frozen slopes."""
     figure = Figure(figsize=(9.6, max(3.6, min(0.17 * len(layers) + 1, 30))))
-    bars, cloud = figure.subplots(1, 2)
+    bars, cloud = figure.subplots(1, 2, gridspec_kw={"wspace": 0.3})
     left = np.zeros(len(layers))
     for name, colour in _CLASS_COLOURS.items():
         bars.barh(range(len(layers)), layers[name], left=left, color=colour, label=name)
@@ -74,7 +83,7 @@ def units_figure(units: pd.DataFrame, layers: pd.DataFrame) -> Figure:
     bars.set_yticks(range(len(layers)), names, parse_math=False)
     bars.set(xlim=(0, 1), ylim=(len(layers) - 0.5, -0.5), xlabel="share of the layer's units")
     bars.xaxis.set_major_formatter(PercentFormatter(1))
-    bars.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=8, frameon=False)
+    bars.legend(**_LEGEND_ABOVE, ncols=3, fontsize=8)
     for name, colour in reversed(_CLASS_COLOURS.items()):
         own = units[units["class"] == name]
         x, y = (own[profile_column(one)].clip(-1.5, 1.5) for one in (REVERSED, FROZEN))

@@ -11,7 +11,7 @@ _FLAT = 1e-5
 
 
 class Line(NamedTuple):
-    """How changed responses follow unchanged ones. All is NaN where those do not vary."""
+    """How changed responses follow unchanged ones. Where those do not vary, only `size` is set."""
 
     slope: Floats
     r: Floats
@@ -19,6 +19,8 @@ class Line(NamedTuple):
     """The standard deviation of the changed responses over that of the unchanged."""
     shift: Floats
     """The change in the mean, in standard deviations of the unchanged."""
+    size: Floats
+    """The root mean square of the changed responses over that of the unchanged."""
 
 
 def terms(unchanged: Floats, changed: Floats) -> Floats:
@@ -35,4 +37,4 @@ def fit_line(sums: Floats) -> Line:
         slope = (xy - x * y) / x_variance
         spread = np.sqrt(y_variance / x_variance)
         r = np.where(spread < _FLAT, 0.0, np.clip(slope / spread, -1, 1))
-        return Line(slope, r, spread, (y - x) / np.sqrt(x_variance))
+        return Line(slope, r, spread, (y - x) / np.sqrt(x_variance), np.sqrt(yy / xx))

@@ -56,9 +56,14 @@ class Tap:
 
     def average(self, values: torch.Tensor, *, signed: bool) -> torch.Tensor:
         """Reduce an activation to (window, channel)."""
-        values = values if signed or isinstance(self.module, nn.ReLU) else values.abs()
         space = [axis for axis in range(1, values.ndim) if axis != self.axis % values.ndim]
-        means = values.mean(space, dtype=torch.float32) if space else values.float()
+        if space and not signed and not isinstance(self.module, nn.ReLU):
+            values = values.abs()
+        means = (
+            values.mean(space, dtype=torch.float32)
+            if space
+            else values.to(torch.float32, copy=True)
+        )
         return means.unflatten(0, (-1, self.rows)).mean(1)
 
     def hook(self, action: Callable[[torch.Tensor], None], *, before: bool = False) -> Any:
@@ -106,7 +111,8 @@ def find_layers(model: NetworkModel) -> list[Layer]:
 def recording(layers: Sequence[Layer], *, signed: bool = False) -> Iterator[Callable[[], Floats]]:
     """Yield a function that returns (window, unit) for the windows run since its last call.
 
-    A unit's response is its channel's absolute activation, averaged over space.
+    A unit's response is its channel's absolute activation, averaged over space. A dense
+    unit has no map in which signs could cancel, so it keeps its sign.
     """
     seen: list[list[list[torch.Tensor]]] = [[[] for _ in layer.taps] for layer in layers]
 

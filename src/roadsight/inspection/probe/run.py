@@ -157,7 +157,7 @@ def _selection(battery: Battery, found: Sequence[Window], steady: int) -> str:
     kept = f"Kept {len(battery.trials)} windows of {len(found)} candidates"
     logged = any(window.future for window in found)
     parts = [f"{steady} candidates have steady controls" if logged else "no controls are logged"]
-    parts += [f"{count} tried were {why}" for why, count in battery.dropped.items()]
+    parts += [f"{count} passed over as {why}" for why, count in battery.dropped.items()]
     return f"{kept} ({'; '.join(parts)})."
 
 

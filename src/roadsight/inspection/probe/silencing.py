@@ -12,12 +12,24 @@ from numpy.typing import NDArray
 from roadsight.inspection.probe.classes import MOTOR_LIKE, STEER_LIKE
 from roadsight.inspection.probe.layers import Layer, Tap, recording
 from roadsight.inspection.probe.running import batch_size, mean_outputs
+from roadsight.inspection.probe.units import clearest_first
 from roadsight.model import Floats, Pixels, VideoModel
 from roadsight.progress import progress
 
-COLUMNS = ["group", "units", "output", "harm", "random_harm", "random_harm_max", "p"]
+COLUMNS = [
+    "group",
+    "units",
+    "silenced",
+    "output",
+    "harm",
+    "random_harm",
+    "random_harm_max",
+    "p",
+    "harm_of_all",
+]
 RANDOM_DRAWS = 19
 """The fewest that can give p = 0.05."""
+MOST_RANDOM_HARM, FEWEST_SILENCED = 0.25, 4
 
 
 def silence_groups(
@@ -31,6 +43,8 @@ def silence_groups(
 
     A silenced unit is held at its mean, since zero would also take away a bias that later layers
     rely on. Random groups take as many responsive units from each layer as the real one does.
+    Where they too would wreck the outputs, nothing could be learned, so only the clearest half,
+    quarter and so on of the group is silenced.
     """
     step = batch_size(model.spec)
     batches = [np.stack(windows[at : at + step]) for at in range(0, len(windows), step)]
@@ -42,28 +56,35 @@ def silence_groups(
         intact = run()
         means = take().mean(axis=0)
     variance = np.where(intact.var(axis=0) > 0, intact.var(axis=0), np.nan)
-    eligible = (units["hidden"] & units["responsive"]).to_numpy()
-    groups = {
-        name: eligible & (units["class"] == name).to_numpy() for name in (STEER_LIKE, MOTOR_LIKE)
-    }
-    groups = {name: group for name, group in groups.items() if group.any()}
+    eligible = units["hidden"] & units["responsive"]
     pools = [np.flatnonzero(eligible & (units["layer"] == layer.name)) for layer in layers]
+
+    def harm_of(members: pd.Index, *, at_random: bool = False) -> Floats:
+        chosen = units.index.isin(members)
+        for pool in pools if at_random else []:
+            chosen[pool] = rng.permutation(chosen[pool])
+        with _silenced(layers, chosen, means):
+            return ((run() - intact) ** 2).mean(axis=0) / variance
+
     rows = []
-    with progress("Silencing units", len(groups) * (1 + RANDOM_DRAWS)) as advance:
-        for name, group in groups.items():
-            harms = []
-            for draw in range(1 + RANDOM_DRAWS):
-                chosen = group.copy()
-                for pool in pools if draw else []:
-                    chosen[pool] = rng.permutation(group[pool])
-                with _silenced(layers, chosen, means):
-                    harms.append(((run() - intact) ** 2).mean(axis=0) / variance)
+    for name in (STEER_LIKE, MOTOR_LIKE):
+        members = group = clearest_first(units, name)
+        if group.empty:
+            continue
+        with progress(f"Silencing {name} units", RANDOM_DRAWS) as advance:
+            while len(members) >= 2 * FEWEST_SILENCED and any(
+                harm_of(members, at_random=True) > MOST_RANDOM_HARM
+            ):
+                members = members[: len(members) // 2]
+            random = np.empty((RANDOM_DRAWS, len(model.outputs)))
+            for draw in random:
+                draw[:] = harm_of(members, at_random=True)
                 advance(1)
-            for output, (harm, *random) in zip(model.outputs, np.transpose(harms), strict=True):
-                p = 1 - np.sum(np.less(random, harm)) / (1 + RANDOM_DRAWS)
-                rows.append(
-                    (name, group.sum(), output, harm, np.median(random), max(random), round(p, 3))
-                )
+        harm = harm_of(members)
+        p = (1 + RANDOM_DRAWS - (random < harm).sum(axis=0)) / (1 + RANDOM_DRAWS)
+        columns = harm, np.median(random, axis=0), random.max(axis=0), p, harm_of(group)
+        for row in zip(model.outputs, *columns, strict=True):
+            rows.append((name, len(group), len(members), *row))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

@@ -27,7 +27,7 @@ def fit_slopes(
     """Fit (window, condition, output), where condition 0 is unchanged and NaN was not run.
 
     `windows` has each one's `recording` and `start_s`, in order of time. The table has `COLUMNS`,
-    and the `spread` and `shift` of `Line`.
+    and the `spread`, `shift` and `size` of `Line`.
     """
     rows = []
     for place, output in enumerate(outputs):
@@ -39,7 +39,7 @@ def fit_slopes(
             slope, margin = float(line.slope), _margin(samples, blocks)
             numbers = slope, slope - margin, slope + margin, *map(float, line[1:])
             rows.append((output, *condition, *numbers))
-    return pd.DataFrame(rows, columns=[*COLUMNS, "spread", "shift"])
+    return pd.DataFrame(rows, columns=[*COLUMNS, "spread", "shift", "size"])
 
 
 def time_blocks(windows: pd.DataFrame, span_s: float) -> NDArray[np.intp]:

@@ -57,10 +57,10 @@ def interpolated_motion_px(footage: Footage) -> float:
 
 
 def draw_shuffle(frames: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """A random order, drawn again while it runs mostly forwards or mostly backwards."""
+    """A random order, drawn again while it leans forwards or backwards."""
     while True:
         order = rng.permutation(frames)
-        if frames <= 3 or abs(np.corrcoef(order, np.arange(frames))[0, 1]) < 0.5:
+        if frames <= 3 or abs(np.corrcoef(order, np.arange(frames))[0, 1]) < 0.25:
             return order
 
 

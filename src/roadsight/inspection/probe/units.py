@@ -46,15 +46,22 @@ def shares_by_layer(units: pd.DataFrame) -> pd.DataFrame:
     return by_layer.mean().assign(units=by_layer.size()).reset_index()[["layer", "units", *CLASSES]]
 
 
+def clearest_first(units: pd.DataFrame, name: str) -> pd.Index:
+    """The hidden units of a class, by how near their frozen and reversed slopes are to ideal."""
+    own = units[units["hidden"] & (units["class"] == name)]
+    ideal = {STEER_LIKE: -1, MOTOR_LIKE: 1}[name]
+    distance = own[profile_column(FROZEN)].abs() + (own[profile_column(REVERSED)] - ideal).abs()
+    return distance.sort_values(kind="stable").index
+
+
 def units_to_draw(units: pd.DataFrame) -> list[str]:
-    """The first layer's units that most need motion, and the clearest later one of each class."""
-    units = units[units["responsive"] & units["hidden"]]
-    if units.empty:
-        return []
-    frozen, backwards = units[profile_column(FROZEN)].abs(), units[profile_column(REVERSED)]
-    first = units["layer"] == units["layer"].iloc[0]
-    chosen = list(frozen[first].nsmallest(_FIRST_LAYER_FIELDS).index)
-    for name, ideal in [(STEER_LIKE, -1), (MOTOR_LIKE, 1)]:
-        distance = frozen + (backwards - ideal).abs()
-        chosen += list(distance[~first & (units["class"] == name)].nsmallest(1).index)
+    """The first layer's units that most need motion, and the clearest early one of each class."""
+    live = units[units["responsive"] & units["hidden"]]
+    layers = live["layer"].unique()
+    first = live[live["layer"].isin(layers[:1])]
+    chosen = list(first[profile_column(FROZEN)].abs().nsmallest(_FIRST_LAYER_FIELDS).index)
+    # The fields of late layers cover the picture and look like noise.
+    early = live[live["layer"].isin(layers[1 : 2 + len(layers) // 4])]
+    for name in (STEER_LIKE, MOTOR_LIKE):
+        chosen += list(clearest_first(early, name)[:1])
     return [f"{units['layer'][row]}:{units['channel'][row]}" for row in chosen]

@@ -68,20 +68,28 @@ def judge(output: str, slopes: pd.DataFrame) -> Verdict:
         return Verdict(output, INCONCLUSIVE, reason, evidence)
 
     cue, reason = _motion_cue(fits, frozen)
-    stereo = [fits[one] for one in (SWAPPED, REMOVED) if one in fits]
-    if any(fit.is_lost for fit in stereo):
+    if REMOVED not in fits:
+        return Verdict(output, cue, reason, evidence)
+    removed, swapped = fits[REMOVED], fits[SWAPPED]
+    if removed.is_same and swapped.is_same:
+        reason += " Stereo matters little."
+    elif removed.survives:
+        change = (
+            "removing it changes its values"
+            if swapped.is_same
+            else "swapping the cameras disturbs it"
+        )
+        reason += f" It does not depend on disparity, though {change}."
+    elif not (removed.is_lost or swapped.is_lost):
+        cue = INCONCLUSIVE if cue == APPEARANCE else cue
+        reason += " Whether it needs stereo is unclear."
+    else:
         if cue in (APPEARANCE, INCONCLUSIVE):
             reason = "It needs no motion." if cue == APPEARANCE else "Motion's part is unclear."
             cue = STEREO
         else:
             cue = f"{cue} and {STEREO}"
-        reason += " Swapping the cameras or removing their disparity destroys it."
-    elif stereo and all(fit.survives for fit in stereo):
-        size = "little" if all(fit.is_same for fit in stereo) else "in part"
-        reason += f" Stereo matters {size}."
-    elif stereo:
-        cue = INCONCLUSIVE if cue == APPEARANCE else cue
-        reason += " Whether it needs stereo is unclear."
+        reason += " It is lost when the disparity is removed or reversed."
     return Verdict(output, cue, reason, evidence)
 
 
@@ -103,17 +111,30 @@ def _motion_cue(fits: Mapping[Condition, _Fit], frozen: Condition | None) -> tup
     if still.is_lost:
         if backwards.is_lost and any(fits[one].r > 0.6 for one in nearest_speeds(list(fits))):
             return FLOW, "Freezing the clip destroys it, and so does playing it backwards."
-        if backwards.survives and shuffled is None:
-            return VARIANCE, (
-                "It needs change between frames, in either direction. With so few frames, that "
-                "cannot be told from the size of the flow."
-            )
-        if backwards.survives and shuffled and shuffled.survives:
-            return VARIANCE, "It needs change between frames, but not their order."
-        if backwards.survives and shuffled and shuffled.is_lost:
-            return FLOW, "It needs smooth motion, and reads its size but not its direction."
+        if backwards.survives and (found := _cue_without_direction(still, shuffled)):
+            return found
         return INCONCLUSIVE, "It needs motion, but the changes of order do not show which kind."
     return INCONCLUSIVE, "The intervals allow both appearance and motion. Give more footage."
+
+
+def _cue_without_direction(still: _Fit, shuffled: _Fit | None) -> tuple[str, str] | None:
+    if shuffled is None:
+        return VARIANCE, (
+            "It needs change between frames, in either direction. With so few frames, that "
+            "cannot be told from the size of the flow."
+        )
+    if shuffled.survives:
+        return VARIANCE, "It needs change between frames, but not their order."
+    # Shuffling enlarges the steps between frames. An output at its ceiling has no slope either,
+    # so what tells the two cues apart is whether it moved toward its frozen value or away.
+    if abs(shuffled.shift) >= 0.5 and shuffled.shift * still.shift < 0:
+        return VARIANCE, (
+            "It needs change between frames, in either direction, and not smooth motion: "
+            "shuffling, which makes the changes larger, drives it harder and flattens its slope."
+        )
+    if shuffled.is_lost:
+        return FLOW, "It needs smooth motion, and reads its size but not its direction."
+    return None
 
 
 def _describe(condition: Condition, fit: _Fit) -> str:
