@@ -1,28 +1,60 @@
 """Train a load model from rated clips."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from roadsight.features.registry import build_extractor
+from roadsight.errors import InputError
+from roadsight.features.base import Extractor
+from roadsight.features.registry import choose_extractor
 from roadsight.load.clipset import match_clips
 from roadsight.load.model import LoadModel
+from roadsight.load.regressors import PAPER_TRIALS, Regressor, RegressorName
 from roadsight.load.training import fit_load_model
 from roadsight.ratings.labels import read_labels
-from roadsight.storage import PathLike
+from roadsight.storage import PathLike, write_bytes
+from roadsight.study.folder import is_study, training_data
+
+Labels = PathLike | pd.DataFrame
 
 
 def train(
     clips: PathLike,
-    labels: PathLike | pd.DataFrame,
+    labels: Labels | None = None,
     *,
+    features: str | Extractor = "scene",
+    weights: PathLike | None = None,
+    regressor: RegressorName = "ridge",
+    penalty: float | str | None = None,
+    trials: int = PAPER_TRIALS,
     out: PathLike | None = None,
+    seed: int = 0,
     device: str = "auto",
 ) -> LoadModel:
-    """Fit a model to a folder of clips and their judgements or ratings (`item,mu`).
+    """Fit a model to a study, or to a folder of clips and their judgements or ratings (`item,mu`).
 
-    An item is a file's name without its ending. The model is saved if `out` is given.
+    An item is a file's name without its ending. The model is saved if `out` is given, and beside
+    it the weight maps of a ridge model on `detections`.
     """
+    fitter = Regressor(regressor, penalty, trials, seed)
+    clips, labels = clips_and_labels(clips, labels)
     rated = match_clips(clips, read_labels(labels))
-    model = fit_load_model(rated, build_extractor({"name": "scene"}, device=device))
+    extractor = choose_extractor(features, weights=weights, device=device)
+    model = fit_load_model(rated, extractor, regressor=fitter)
     if out is not None:
+        from roadsight.reports.page import figure_png
+        from roadsight.reports.weight_maps import weight_maps
+
         model.save(out)
+        if maps := weight_maps(model):
+            write_bytes(Path(out).with_suffix(".weights.png"), figure_png(maps))
     return model
+
+
+def clips_and_labels(clips: PathLike, labels: Labels | None) -> tuple[PathLike, Labels]:
+    """A study holds both."""
+    if labels is not None:
+        return clips, labels
+    if not is_study(Path(clips)):
+        raise InputError(f"{clips}: this is not a study, so a table of labels is needed too.")
+    return training_data(clips)

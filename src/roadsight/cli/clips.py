@@ -6,23 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, OutFolder, Seed
-
-GpsOption = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--gps",
-        metavar="PATH",
-        help="A GPX, NMEA or CSV log, or a folder of them; repeat for more. By default a log "
-        "named like the video, or GoPro's embedded track.",
-    ),
-]
-GpsOffsetOption = Annotated[
-    float | None,
-    typer.Option(
-        "--gps-offset", metavar="SECONDS", help="How far the log's clock is ahead of the video's."
-    ),
-]
+from roadsight.cli.options import DeviceOption, GpsOffsetOption, GpsOption, OutFolder, Seed
 
 
 def register(app: typer.Typer) -> None:

@@ -1,6 +1,6 @@
 """The paper's features: C3D's fc6, averaged over six windows of 16 frames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +32,7 @@ class C3D(Extractor):
         times_s=tuple(frame / 30 for frame in range(56)), duration_s=2.0, height=128, width=171
     )
     parts = tuple(Part("window", tuple(range(first, first + 16))) for first in range(0, 41, 8))
+    rows_read = CROP[0]
 
     def __init__(
         self,
@@ -73,6 +74,14 @@ class C3D(Extractor):
         batch = 1 if self._device == "cpu" else 12
         chunks = (frames[start : start + batch] for start in range(0, len(frames), batch))
         return np.concatenate([self.network(self.prepare(chunk)).cpu().numpy() for chunk in chunks])
+
+    def encoder_near(self, kind: str, frames: Pixels) -> Callable[[Pixels], Floats]:
+        if self._device != "cpu":
+            return super().encoder_near(kind, frames)
+        from roadsight.features.incremental import IncrementalNetwork
+
+        network = IncrementalNetwork(self.network, self.prepare(frames[None]))
+        return lambda batch: network(self.prepare(batch)).numpy()
 
     def pool(self, codes: Sequence[Floats]) -> Floats:
         mean = np.mean(codes, axis=0)

@@ -52,4 +52,7 @@ def _extract(extractor: Extractor, path: Path) -> Floats:
         if any(frame.damaged for frame in frames):
             raise InputError(f"{path}: the clip is damaged; replace or remove it.")
         rows.append(encode(frames))
-    return np.mean(rows, axis=0)
+    features = np.mean(rows, axis=0)
+    if features.ndim != 1 or not np.isfinite(features).all():
+        raise InputError(f"{path}: the extractor did not give one vector of finite numbers.")
+    return features

@@ -1,7 +1,5 @@
 """Finding people and vehicles with an object detector from the Hugging Face hub."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +8,7 @@ import numpy as np
 
 from roadsight.devices import choose_device
 from roadsight.errors import InputError
-from roadsight.features.hub import hub_file
+from roadsight.features.hub import hub_file, quiet_transformers
 from roadsight.model import Floats, Pixels
 from roadsight.storage import file_digest
 
@@ -72,7 +70,7 @@ class Detector:
 
         options = {"local_files_only": True, "trust_remote_code": False}
         try:
-            with _quiet_transformers():
+            with quiet_transformers():
                 processor = AutoImageProcessor.from_pretrained(folder, **options)
                 network, loading = AutoModelForObjectDetection.from_pretrained(
                     folder, use_safetensors=True, output_loading_info=True, **options
@@ -87,18 +85,3 @@ class Detector:
         if not {0, 1} <= set(classes):
             raise InputError(f"{self.name}: the detector must know the classes car and person.")
         return processor, network.eval().to(choose_device(self._device)), classes
-
-
-@contextmanager
-def _quiet_transformers() -> Iterator[None]:
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()

@@ -13,10 +13,10 @@ from roadsight.recordings.find import find_media
 from roadsight.storage import PathLike
 from roadsight.tables import read_table
 
-_ALIASES = {"clip": ["item"], "source": ["found_in", "camera"]}
+_ALIASES = {"clip": ["item"], "source": ["found_in", "camera"], "location_group": ["location"]}
 
 
-def clips_by_item(folder: PathLike) -> dict[str, Path]:
+def clips_by_item(folder: PathLike | Iterable[PathLike]) -> dict[str, Path]:
     """Name each video or still in a folder by its stem."""
     found = defaultdict(list)
     for path in find_media(folder, stills=True):
@@ -28,7 +28,7 @@ def clips_by_item(folder: PathLike) -> dict[str, Path]:
 
 
 def match_clips(folder: PathLike, ratings: pd.DataFrame) -> pd.DataFrame:
-    """Return `item,mu,path,group,source` for the rated clips, and name those left out."""
+    """Return `item,mu,path,group,location,source` for the rated clips, and name those left out."""
     paths = clips_by_item(folder)
     # Labels often give the file's whole name.
     stems = {path.name: item for item, path in paths.items() if path.name not in paths}
@@ -45,20 +45,22 @@ def match_clips(folder: PathLike, ratings: pd.DataFrame) -> pd.DataFrame:
     _warn_left_out("clips have no label", paths.keys() - set(rated["item"]))
     clips = rated[present].sort_values("item", ignore_index=True)
     clips["path"] = clips["item"].map(paths)
-    return clips.join(_origins(Path(folder), clips["item"]))
+    return clips.join(_origins(Path(folder), clips["item"], stems))
 
 
-def _origins(folder: Path, items: pd.Series) -> pd.DataFrame:
-    """Each clip's drive and source, from a `clips.csv` in the folder or named after it."""
-    origins = pd.DataFrame({"group": "clip " + items, "source": ""})
+def _origins(folder: Path, items: pd.Series, stems: dict[str, str]) -> pd.DataFrame:
+    """Each clip's drive, place and source, from a `clips.csv` in the folder or named after it."""
+    origins = pd.DataFrame({"group": "clip " + items, "location": "", "source": ""})
     beside = folder.absolute().with_name(f"{folder.absolute().name}.csv")
     path = next((path for path in (folder / "clips.csv", beside) if path.is_file()), None)
     if path is None:
         return origins
     table = read_table(path, ["clip"], ["winner"], ["left"], aliases=_ALIASES)
-    for column, name in (("group", "drive"), ("source", "source")):
-        if table.has("clip") and table.has(name):
-            known = dict(zip(table.text("clip"), table.text(name, allow_empty=True), strict=True))
+    named = [stems.get(clip, clip) for clip in table.text("clip")] if table.has("clip") else []
+    for column, name in (("group", "drive"), ("location", "location_group"), ("source", "source")):
+        if named and table.has(name):
+            values = table.text(name, allow_empty=True)
+            known = dict(zip(named, values, strict=True))
             origins[column] = [
                 known.get(item) or default
                 for item, default in zip(items, origins[column], strict=True)

@@ -11,6 +11,7 @@ from roadsight.features.base import Extractor
 from roadsight.features.registry import build_extractor
 from roadsight.load.familiarity import Familiarity
 from roadsight.load.ridge import LinearHead
+from roadsight.load.svr import KernelHead
 from roadsight.model import Floats, InputSpec, Pixels
 from roadsight.storage import PathLike, json_digest, open_model_file, save_model_file
 
@@ -24,7 +25,7 @@ class Head(Protocol):
     def predict(self, features: Floats) -> Floats: ...
 
 
-HEADS: dict[str, type] = {"linear": LinearHead}
+HEADS: dict[str, type] = {"linear": LinearHead, "svr": KernelHead}
 
 
 @dataclass(frozen=True)

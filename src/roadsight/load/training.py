@@ -14,81 +14,91 @@ from roadsight.features.cache import clip_features
 from roadsight.load.familiarity import fit_familiarity
 from roadsight.load.metrics import MEASURES, agreement
 from roadsight.load.model import Head, LoadModel
-from roadsight.load.ridge import fit_ridge
+from roadsight.load.provenance import training_record
+from roadsight.load.regressors import Regressor
+from roadsight.load.splits import ALWAYS_TRAINING, split_clips
 from roadsight.model import Floats
-from roadsight.storage import file_digest
 
 FEWEST_CLIPS = 10
 MOST_CLIPS = 20_000
 FOLDS = 5
-_FEWEST_SOURCES = 3
+_RIDGE = Regressor()
 
 
 def fit_load_model(
-    clips: pd.DataFrame, extractor: Extractor, notes: Mapping[str, Any] | None = None
+    clips: pd.DataFrame,
+    extractor: Extractor,
+    notes: Mapping[str, Any] | None = None,
+    regressor: Regressor = _RIDGE,
 ) -> LoadModel:
     """Fit to a table from `match_clips`. `notes` go on the model's card."""
-    if not FEWEST_CLIPS <= len(clips) <= MOST_CLIPS:
-        raise InputError(
-            f"{len(clips)} clips have a label; training takes {FEWEST_CLIPS} to {MOST_CLIPS:,}."
-        )
+    features = learnable_features(clips, extractor)
     ratings, groups = clips["mu"].to_numpy(float), clips["group"].to_numpy(str)
-    if np.ptp(ratings) < 1e-9:
-        raise InputError("every clip has the same rating, so there is nothing to learn.")
-    features = clip_features(extractor, list(clips["path"]))
-    if not np.ptp(features, axis=0).any():
-        raise InputError("every clip looks the same to these features; check the clips.")
     card = {
         "roadsight": __version__,
         "fitted_on": date.today().isoformat(),
+        "regressor": regressor.name,
         "clips": len(clips),
         "groups": len(set(groups)),
         "rating_sd": round(float(ratings.std()), 3),
-        "clip_digests": sorted(file_digest(path)[:16] for path in clips["path"]),
-        "out_of_fold": _held_out_agreement(features, clips, extractor),
+        **training_record(clips),
+        "out_of_fold": _held_out_agreement(features, clips, extractor, regressor),
         **(notes or {}),
     }
     first_block = extractor.blocks[0].size if extractor.blocks else None
     return LoadModel(
         extractor,
-        fit_head(features, clips, extractor),
+        fit_head(features, clips, extractor, regressor),
         fit_familiarity(features[:, :first_block], groups),
         np.percentile(ratings, np.arange(101)),
         card,
     )
 
 
-def fit_head(features: Floats, clips: pd.DataFrame, extractor: Extractor) -> Head:
-    sources = clips["source"].to_numpy(str)
-    return fit_ridge(
-        features,
-        clips["mu"].to_numpy(float),
-        blocks=extractor.blocks,
-        gate=extractor.gate,
-        groups=clips["group"].to_numpy(str),
-        # With fewer, a camera's quirks cannot be told from the rule.
-        sources=sources if len(set(sources)) >= _FEWEST_SOURCES else None,
-    )
+def learnable_features(clips: pd.DataFrame, extractor: Extractor) -> Floats:
+    """Return the clips' features, or say why nothing can be learnt from them."""
+    if not FEWEST_CLIPS <= len(clips) <= MOST_CLIPS:
+        raise InputError(
+            f"{len(clips)} clips have a label; training takes {FEWEST_CLIPS} to {MOST_CLIPS:,}."
+        )
+    if np.ptp(clips["mu"].to_numpy(float)) < 1e-9:
+        raise InputError("every clip has the same rating, so there is nothing to learn.")
+    features = clip_features(extractor, list(clips["path"]))
+    if not np.ptp(features, axis=0).any():
+        raise InputError("every clip looks the same to these features; check the clips.")
+    return features
+
+
+def fit_head(
+    features: Floats, clips: pd.DataFrame, extractor: Extractor, regressor: Regressor = _RIDGE
+) -> Head:
+    return regressor.fit(features, clips, extractor)
 
 
 def predict_out_of_fold(
-    features: Floats, clips: pd.DataFrame, extractor: Extractor, folds: np.ndarray
+    features: Floats,
+    clips: pd.DataFrame,
+    extractor: Extractor,
+    folds: np.ndarray,
+    regressor: Regressor = _RIDGE,
 ) -> Floats:
-    """Predict each clip with a head fitted on the other folds."""
-    predicted = np.empty(len(clips))
-    for fold in np.unique(folds):
+    """Predict each clip with a head that was scaled, tuned and fitted on the other folds."""
+    predicted = np.full(len(clips), np.nan)
+    for fold in np.unique(folds[folds != ALWAYS_TRAINING]):
         held = folds == fold
-        predicted[held] = fit_head(features[~held], clips[~held], extractor).predict(features[held])
+        head = fit_head(features[~held], clips[~held], extractor, regressor)
+        predicted[held] = head.predict(features[held])
     return predicted
 
 
 def _held_out_agreement(
-    features: Floats, clips: pd.DataFrame, extractor: Extractor
-) -> dict[str, float] | None:
-    codes = clips["group"].factorize(sort=True)[0]
-    if codes.max() + 1 < FOLDS:
+    features: Floats, clips: pd.DataFrame, extractor: Extractor, regressor: Regressor
+) -> dict[str, Any] | None:
+    split = split_clips(clips, folds=FOLDS, seed=regressor.seed)
+    try:
+        predicted = predict_out_of_fold(features, clips, extractor, split.folds, regressor)
+    except InputError:  # one fold holds all the variety
         return None
-    folds = np.random.default_rng(0).permutation(codes.max() + 1)[codes] % FOLDS
-    predicted = predict_out_of_fold(features, clips, extractor, folds)
     figures = agreement(clips["mu"].to_numpy(float), predicted).round(3).tolist()
-    return dict(zip(MEASURES, figures, strict=True))
+    measured = dict(zip(MEASURES, figures, strict=True))
+    return {**measured, "split": split.description, "caveat": split.caveat}

@@ -1,0 +1,140 @@
+"""Testing a fitted model on rated clips."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from roadsight.errors import InputError, name_some
+from roadsight.features.cache import clip_features
+from roadsight.load.metrics import bootstrap, with_intervals
+from roadsight.load.model import LoadModel
+from roadsight.load.provenance import is_training_clip, is_training_drive, is_training_item
+from roadsight.ratings.outcomes import MU
+from roadsight.ratings.review import review_judgements
+
+Scale = Literal["auto", "same", "own"]
+FEWEST_TEST_CLIPS = 5
+_OWN_SCALE = (
+    "R² does not apply: these clips were rated on their own scale, so a rating here need not "
+    "mean what it meant in training. The rank measures are the result."
+)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, Any]
+    """What `metrics.json` holds."""
+    predictions: pd.DataFrame
+    """`item,mu,predicted,miss,path`. A miss is in ratings, or in percentiles on its own scale."""
+    raters: pd.DataFrame | None
+    """Each named rater's agreement, if the labels were judgements."""
+
+
+def evaluate_model(
+    model: LoadModel,
+    clips: pd.DataFrame,
+    ratings: pd.DataFrame,
+    judgements: pd.DataFrame | None,
+    *,
+    scale: Scale,
+    allow_training_clips: bool,
+    seed: int,
+) -> Evaluation:
+    """`clips` comes from `match_clips`, and `ratings` holds all labels, with or without a clip."""
+    if scale not in get_args(Scale):
+        raise InputError(f"scale {scale!r} is not one of {', '.join(get_args(Scale))}.")
+    seen = is_training_clip(model.card, clips)
+    rated_together = seen.any() or is_training_item(model.card, ratings["item"]).any()
+    own_scale = scale == "own" or (
+        scale == "auto" and not rated_together and _rated_alone(model, ratings, judgements)
+    )
+    clips, caveats = _unseen(model, clips, seen, allow_training_clips)
+    check_testable(clips)
+    rated = clips["mu"].to_numpy(float)
+    predicted = model.head.predict(clip_features(model.extractor, list(clips["path"])))
+    resampled = bootstrap(rated, predicted, clips["group"].to_numpy(str), seed)
+    metrics = with_intervals(rated, predicted, resampled)
+    predictions = clips[["item", "mu"]].assign(predicted=predicted, miss=predicted - rated)
+    predictions["path"] = clips["path"]
+    if own_scale:
+        metrics |= {"r2": None, "r2_interval": None, "r2_note": _OWN_SCALE}
+        ranks = 100 * predictions[["mu", "predicted"]].rank(pct=True)
+        predictions["miss"] = ranks["predicted"] - ranks["mu"]
+    metrics |= {
+        "clips": len(clips),
+        "scale": "own" if own_scale else "same",
+        "training_clips_found": int(seen.sum()),
+        "caveats": caveats,
+        "seed": seed,
+    }
+    raters = None
+    if judgements is not None:
+        raters, against_raters = _against_raters(judgements, predictions)
+        metrics |= against_raters
+    return Evaluation(metrics, predictions.round(4), raters)
+
+
+def check_testable(clips: pd.DataFrame) -> None:
+    if len(clips) < FEWEST_TEST_CLIPS:
+        raise InputError(f"only {len(clips)} clips can be tested; it takes {FEWEST_TEST_CLIPS}.")
+    if np.ptp(clips["mu"].to_numpy(float)) < 1e-9:
+        raise InputError("every test clip has the same rating, so agreement cannot be measured.")
+
+
+def _rated_alone(model: LoadModel, ratings: pd.DataFrame, judgements: pd.DataFrame | None) -> bool:
+    """Whether labels that name no training clip show signs of a scale of their own."""
+    mean, spread = ratings["mu"].mean(), ratings["mu"].std()
+    # A whole study's ratings average 25, however demanding its clips are.
+    whole_study = judgements is not None or abs(mean - MU) < 0.005
+    in_range = model.rating_quantiles[0] <= mean <= model.rating_quantiles[-1]
+    return bool(whole_study or not in_range or not 1 / 4 < spread / model.card["rating_sd"] < 4)
+
+
+def _unseen(
+    model: LoadModel, clips: pd.DataFrame, seen: np.ndarray, allow: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    caveats = []
+    if seen.any():
+        which = f"{seen.sum()} of {len(clips)} clips are training clips of this model"
+        which += f" ({name_some(clips['item'][seen], 3)})"
+        if allow:
+            caveats.append(f"{which}. They are included, so the figures show fit, not accuracy.")
+        elif (~seen).sum() < FEWEST_TEST_CLIPS:
+            raise InputError(
+                f"{which}, so they cannot test it. Use `roadsight compare` to cross-validate, or "
+                "--allow-training-clips to see the fit."
+            )
+        else:
+            caveats.append(f"{which} and are left out.")
+    others = clips[~seen]
+    if (named := is_training_item(model.card, others["item"])).any():
+        caveats.append(
+            f"{named.sum()} clips have the names of training clips "
+            f"({name_some(others['item'][named], 3)}). Copies would raise the figures."
+        )
+    if (related := is_training_drive(model.card, others) & ~named).any():
+        caveats.append(
+            f"{related.sum()} clips come from drives named like training drives "
+            f"({name_some(others['group'][related].unique(), 3)}). New drives may do worse."
+        )
+    return (clips if allow else others.reset_index(drop=True)), caveats
+
+
+def _against_raters(
+    judgements: pd.DataFrame, predictions: pd.DataFrame
+) -> tuple[pd.DataFrame | None, dict[str, float]]:
+    """Put the model and the raters to the same test: the pairs that were judged."""
+    # Labels may give a file's whole name.
+    names = [*(path.name for path in predictions["path"]), *predictions["item"]]
+    predicted = dict(zip(names, [*predictions["predicted"]] * 2, strict=True))
+    decided = judgements[~judgements["tie"]]
+    lead = (decided["winner"].map(predicted) - decided["loser"].map(predicted)).dropna()
+    figures = {"judgement_accuracy": (np.sign(lead).mean() + 1) / 2}
+    raters = review_judgements(judgements).raters
+    raters = raters[["rater", "judgements", "agreement", "agreement_left_out"]]
+    figures["rater_agreement"] = raters["agreement"].mean()
+    figures["rater_agreement_left_out"] = raters["agreement_left_out"].mean()
+    known = {name: round(float(value), 4) for name, value in figures.items() if pd.notna(value)}
+    return (raters if len(raters) else None), known

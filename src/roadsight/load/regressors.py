@@ -1,0 +1,100 @@
+"""The ways to fit a head to features."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from roadsight.errors import InputError
+from roadsight.features.base import Extractor
+from roadsight.load.model import Head
+from roadsight.load.ridge import LinearHead, fit_ridge
+from roadsight.load.splits import split_clips
+from roadsight.load.svr import KernelHead, squared_distances
+from roadsight.model import Floats
+
+RegressorName = Literal["ridge", "svr"]
+PAPER_TRIALS = 500
+_PAPER_PENALTY = 0.1
+_TUNING_FOLDS = 3
+_MOST_CLIPS_FOR_TUNING = 2000
+_FEWEST_SOURCES = 3
+
+
+@dataclass(frozen=True)
+class Regressor:
+    name: str = "ridge"
+    penalty: float | str | None = None
+    """Ridge's penalty, or `auto` to learn it. By default 0.1 for detections, and else `auto`."""
+    trials: int = PAPER_TRIALS
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.name not in get_args(RegressorName):
+            raise InputError(f"regressor {self.name!r} is not ridge or svr.")
+        if self.trials < 1:
+            raise InputError(f"trials must be at least 1, not {self.trials}.")
+        if self.penalty not in (None, "auto"):
+            penalty = pd.to_numeric(self.penalty, errors="coerce")
+            if not 1e-9 <= penalty < np.inf:
+                raise InputError(f"penalty {self.penalty!r} is not auto or a positive number.")
+
+    def fit(self, features: Floats, clips: pd.DataFrame, extractor: Extractor) -> Head:
+        """Fit to a table from `match_clips`. All scaling and tuning uses only these clips."""
+        ratings, kind = clips["mu"].to_numpy(float), extractor.config["name"]
+        if np.ptp(ratings) < 1e-9:
+            raise InputError("the training clips all have the same rating; rate more clips.")
+        features = np.asarray(features, float)
+        if self.name == "svr":
+            # C3D's features share one scale, and the paper uses them raw.
+            return self._fit_svr(features, clips, standardise=kind != "c3d")
+        penalty = self.penalty or (_PAPER_PENALTY if kind == "detections" else "auto")
+        if penalty != "auto":
+            return fit_fixed_ridge(features, ratings, float(penalty))
+        sources = clips["source"].to_numpy(str)
+        return fit_ridge(
+            features,
+            ratings,
+            blocks=extractor.blocks,
+            gate=extractor.gate,
+            groups=clips["group"].to_numpy(str),
+            # With fewer, a camera's quirks cannot be told from the rule.
+            sources=sources if len(set(sources)) >= _FEWEST_SOURCES else None,
+        )
+
+    def _fit_svr(self, features: Floats, clips: pd.DataFrame, *, standardise: bool) -> KernelHead:
+        from roadsight.load.svr_tuning import solve, tune
+
+        ratings, centre = clips["mu"].to_numpy(float), features.mean(axis=0)
+        inverse_scale = _inverse_scale(features) if standardise else np.ones_like(centre)
+        z = (features - centre) * inverse_scale
+        distances = squared_distances(z, z)
+        some = np.sort(
+            np.random.default_rng(self.seed).permutation(len(z))[:_MOST_CLIPS_FOR_TUNING]
+        )
+        fold_of = split_clips(clips.iloc[some], folds=_TUNING_FOLDS, seed=self.seed).folds
+        folds = [(np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in set(fold_of)]
+        c, gamma, epsilon = tune(
+            distances[np.ix_(some, some)], ratings[some], folds, trials=self.trials, seed=self.seed
+        )
+        distances *= -gamma
+        dual, bias = solve(np.exp(distances, out=distances), ratings, c, epsilon)
+        support = dual != 0
+        numbers = map(np.array, (bias, c, gamma, epsilon))
+        return KernelHead(centre, inverse_scale, z[support], dual[support], *numbers)
+
+
+def fit_fixed_ridge(features: Floats, ratings: Floats, penalty: float) -> LinearHead:
+    """Minimise the mean squared error plus `penalty` times the squared standardised weights."""
+    from sklearn.linear_model import Ridge
+
+    centre, inverse_scale = features.mean(axis=0), _inverse_scale(features)
+    fitted = Ridge(penalty * len(ratings)).fit((features - centre) * inverse_scale, ratings)
+    bias = np.array(fitted.intercept_)
+    return LinearHead(centre, inverse_scale, fitted.coef_, np.zeros_like(centre), np.array(0), bias)
+
+
+def _inverse_scale(features: Floats) -> Floats:
+    scale = features.std(axis=0)
+    return np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6)
