@@ -30,20 +30,24 @@ const voteKey = (vote) => `${prefix} vote ${vote.offer}`;
 const answered = new Set();
 let unsent = 0;
 
-/** The server's latest word, once every answer given so far has been saved. */
+/** Resolves once every answer given so far has been saved. */
 export let saved;
+/** The server's latest word on what comes next. */
 export let state;
 
 async function deliver(vote) {
-  state = await request("vote", { body: vote });
-  stored((storage) => storage.removeItem(voteKey(vote)));
+  try {
+    state = await request("vote", { body: vote });
+  } finally {
+    // The request ends only once the vote is saved, or refused for good.
+    stored((storage) => storage.removeItem(voteKey(vote)));
+  }
 }
 
 export async function resume() {
-  const keys = stored((storage) => Object.keys(storage)) ?? [];
-  for (const key of keys.filter((key) => key.startsWith(`${prefix} vote `))) {
-    await deliver(JSON.parse(localStorage.getItem(key)));
-  }
+  const entries = stored(Object.entries) ?? [];
+  const votes = entries.filter(([key]) => key.startsWith(`${prefix} vote `)).map(([, vote]) => JSON.parse(vote));
+  for (const vote of votes.sort((one, other) => one.offer - other.offer)) await deliver(vote);
   state = await request("resume", { body: visitor });
 }
 

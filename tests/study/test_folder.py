@@ -1,0 +1,132 @@
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+from roadsight import InputError, RoadsightError, RoadsightWarning
+from roadsight.api.study import Study
+from roadsight.study.features import load_hints
+from roadsight.study.folder import training_data
+from roadsight.study.settings import read_settings
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "study-v1"
+
+
+def test_any_format_becomes_playable_and_private(tmp_path, ffmpeg):
+    source = [ffmpeg, "-v", "error", "-f", "lavfi", "-i", "testsrc=s=1281x721:r=10:d=0.5"]
+    subprocess.run([*source, "-c:v", "mjpeg", tmp_path / "a.avi"], check=True)
+    sound = ["-f", "lavfi", "-i", "sine=d=0.5", "-metadata", "location=+51.5+000.1/"]
+    subprocess.run([*source, *sound, "-c:v", "mpeg4", tmp_path / "b.mov"], check=True)
+    cv2.imwrite(str(tmp_path / "c.png"), np.full((40, 60, 3), (255, 0, 0), np.uint8))
+    copies = Study.create(tmp_path / "study", tmp_path).folder / "clips"
+    for name in ("a.mp4", "b.mp4"):
+        with av.open(copies / name) as container:
+            (stream,) = container.streams
+            codec = stream.codec_context
+            assert (codec.name, codec.pix_fmt, codec.width, codec.height) == (
+                "h264",
+                "yuv420p",
+                960,
+                540,
+            )
+            assert stream.frames == 5 and "location" not in container.metadata
+    assert cv2.imread(str(copies / "c.jpg"))[0, 0] == pytest.approx([255, 0, 0], abs=3)
+
+
+def test_the_commands_name_a_bad_clip_and_keep_the_rest(tmp_path, clips, run_cli):
+    source = shutil.copytree(clips, tmp_path / "source")
+    (source / "broken.mp4").write_bytes(b"not a video")
+    (source / "clips.csv").write_text("clip,drive\nclip0,monday\nbroken,monday\n")
+    result = run_cli("study", "create", tmp_path / "study", source)
+    assert result.returncode == 1 and "broken.mp4" in result.stderr
+    assert (tmp_path / "study/clips/clips.csv").read_text() == "clip,drive\nclip0,monday\n"
+    assert "Judgements: 0 of 208" in run_cli("study", "status", tmp_path / "study").stdout
+
+
+def test_a_failed_create_leaves_nothing(tmp_path, clips):
+    with pytest.raises(InputError, match="two usable clips"):
+        Study.create(tmp_path / "study", clips / "clip0.mp4")
+    assert not list(tmp_path.iterdir())
+
+
+def test_create_overwrites_nothing(new_study, clips):
+    with pytest.raises(InputError, match="study here already"):
+        Study.create(new_study().folder, clips)
+    with pytest.raises(InputError, match="new or empty"):
+        Study.create(clips, clips)
+
+
+def test_adding_never_replaces_a_judged_clip(new_study, clips, make_clip, tmp_path):
+    study = new_study()
+    before = (study.folder / "clips/clip1.mp4").read_bytes()
+    shutil.copy(clips / "clip0.mp4", tmp_path)
+    make_clip(tmp_path / "Clip1.mp4", 3)
+    make_clip(tmp_path / "long.mp4", 3, frames=960)
+    make_clip(tmp_path / "new.mp4", 3)
+    with pytest.warns(RoadsightWarning, match="different clip named 'clip1'|may last 30 s"):
+        study.add(tmp_path)
+    assert (study.intake.added, study.intake.already_there) == (["new"], ["clip0"])
+    assert (study.folder / "clips/clip1.mp4").read_bytes() == before
+
+
+def test_equal_names_in_two_folders_are_refused(tmp_path, clips):
+    shutil.copy(clips / "clip0.mp4", tmp_path)
+    with pytest.raises(InputError, match="share a name"):
+        Study.create(tmp_path / "study", [clips, tmp_path])
+
+
+def test_features_are_kept_for_the_clips_they_describe(new_study, clips):
+    study = new_study()
+    features = pd.DataFrame({"item": ["clip0", "clip1", "other"], "f0": [1.0, 2.0, 9.0]})
+    study.add(clips, features=features)
+    hints = load_hints(study.folder, ["clip0", "clip1", "clip2"])
+    assert np.abs(hints.components[:, 0]).tolist() == [1, 1, 0]
+    with pytest.raises(InputError, match="fewer than two"):
+        study.add(clips, features=features[2:])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"pairs_per_rater": 0}, "pairs_per_rater"),
+        ({"version": 2}, "version"),
+        ({"title": None}, "TOML"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(new_study, settings, message):
+    with pytest.raises(InputError, match=message):
+        read_settings(new_study(**settings).folder)
+
+
+def test_a_version_1_study_opens(tmp_path, run_cli):
+    folder = shutil.copytree(FIXTURE, tmp_path / "study")
+    clips, judgements = training_data(folder)
+    assert sorted(path.stem for path in clips.glob("*.jpg")) == ["busy", "calm", "middling"]
+    assert judgements["winner"].value_counts().to_dict() == {"busy": 2, "middling": 1}
+    assert read_settings(folder).pairing == "active"
+    assert run_cli("study", "export", folder).returncode == 0
+    assert pd.read_csv(folder / "export/ratings.csv")["item"][0] == "busy"
+    assert (folder / "export/report.html").is_file()
+
+
+@pytest.mark.parametrize("fault", ["newer", "cut", "overwritten", "empty"])
+def test_a_newer_or_damaged_study_is_refused_untouched(new_study, fault):
+    path = new_study().folder / "study.sqlite"
+    data = path.read_bytes()
+    if fault == "newer":
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("PRAGMA user_version = 2")
+    else:
+        overwritten = data[:8192] + bytes(len(data) - 8192)
+        path.write_bytes({"cut": data[:9000], "overwritten": overwritten, "empty": b""}[fault])
+    before = path.read_bytes()
+    with pytest.raises(RoadsightError, match="newer|damaged|malformed"):
+        Study(path.parent)
+    assert path.read_bytes() == before
