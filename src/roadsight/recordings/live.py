@@ -52,7 +52,9 @@ class LiveSource:
         """Safe to show: any part of a URL but its scheme may hold a password."""
         if self.kind == "stream":
             return f"the {self.address.partition(':')[0]} stream"
-        return "standard input" if self.kind == "pipe" else self.address.rpartition("@")[2]
+        if re.search(r"[@?]", self.address):
+            return "the source"
+        return "standard input" if self.kind == "pipe" else self.address
 
     @property
     def keeps_time(self) -> bool:

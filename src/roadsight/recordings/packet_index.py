@@ -71,8 +71,9 @@ def index_packets(container: InputContainer, stream: VideoStream, name: str) -> 
     if not len(entries):
         raise InputError(f"{name}: the file holds no complete picture.")
 
+    # AVI stamps only the decoding order, and an MPEG program stream only some packets.
     reordered = stream.codec_context.has_b_frames and container.format.name == "avi"
-    stamped = not reordered and not np.isnan(pts_all[entries[0]])
+    stamped = not reordered and container.format.name != "mpeg" and not np.isnan(pts_all[entries[0]])
     tick_s = float(stream.time_base or 0)
     period_s = 1 / float(stream.guessed_rate or 25)
     if stamped:

@@ -1,13 +1,15 @@
 """Running the worker's tasks on Ray Data."""
 
+import importlib.util
 import logging
 import os
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from roadsight.errors import RoadsightError
 from roadsight.load.archive.drives import Survey
@@ -23,26 +25,36 @@ MOST_TRIES = 3
 def ray_engine(
     model: LoadModel, store: Folder, address: str | None, device: str
 ) -> "Iterator[RayEngine]":
-    """Join the cluster at `address`, or else the Ray already started, or else start one here."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    try:
+    """Use the Ray that is already running, or join the one at `address`, or start one here."""
+    if importlib.util.find_spec("ray") is None:
+        raise RoadsightError("the ray engine needs the extra: install roadsight[ray].")
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        if not address:
+            stack.enter_context(private_ray())
         import ray
-    except ImportError:
-        raise RoadsightError("the ray engine needs the extra: install roadsight[ray].") from None
-    started_here = not ray.is_initialized()
-    if started_here:
-        # Ray has no passwords, so one that we start listens on loopback only.
-        local = {"_node_ip_address": "127.0.0.1", "include_dashboard": False}
-        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
-        try:
-            ray.init(address or "local", **quiet, **({} if address else local))
-        except (ConnectionError, ValueError) as error:
-            raise RoadsightError(f"{address}: no Ray cluster answers here ({error}).") from None
-    try:
+
+        if not ray.is_initialized():
+            try:
+                ray.init(address or "local", log_to_driver=False, logging_level=logging.ERROR)
+            except (ConnectionError, ValueError) as error:
+                raise RoadsightError(f"{address}: no Ray cluster answers ({error}).") from None
+            stack.callback(ray.shutdown)
         yield RayEngine(model, store, device)
-    finally:
-        if started_here:
-            ray.shutdown()
+
+
+@contextmanager
+def private_ray() -> Iterator[None]:
+    """A Ray started in this block stays on loopback and contacts nobody."""
+    # Despite its name, the second is Ray's one switch for loopback, on any system.
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with (
+        patch.dict(os.environ, settings),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # That server queries cloud metadata addresses even when usage reporting is off.
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
 
 
 class RayEngine:
