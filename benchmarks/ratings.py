@@ -24,7 +24,6 @@ from roadsight.ratings.simulation import (
 )
 
 STUDIES = Path(__file__).parents[2] / "shared/data/judgements"
-FOLDS = 5
 
 
 def with_evalica(winners, losers, method=evalica.bradley_terry):
@@ -81,33 +80,27 @@ def best_log_loss(gaps):
 
 
 def log_loss():
-    """Peers get every advantage: their best penalty and scale are chosen on the test rows."""
+    """A fifth is held out. Bradley-Terry peers may choose their penalty and scale on it."""
     for path in sorted(STUDIES.glob("*.csv")):
         _, outcomes = number_items(read_judgements(path))
         outcomes = outcomes[~outcomes.ties]
-        folds = np.random.default_rng(0).permutation(len(outcomes)) % FOLDS
-        losses = {}
-        for fold in range(FOLDS):
-            train, test = outcomes[folds != fold], outcomes[folds == fold]
-            models = {"roadsight": fit_converged(train), "trueskill": with_trueskill(train)}
-            for name, beliefs in models.items():
-                loss = -np.log(beliefs.chance(test.winners, test.losers)).mean()
-                losses.setdefault(name, []).append(loss)
-            scores = with_evalica(train.winners.tolist(), train.losers.tolist())
-            scores = np.log(scores.reindex(range(train.size)).clip(1e-9, 1e9))
-            strengths = {"evalica": scores.fillna(scores.median()).to_numpy()}
-            pairs = np.column_stack([train.winners, train.losers]).tolist()
-            for alpha in (0.1, 0.4, 1.0):
-                fitted = choix.opt_pairwise(train.size, pairs, alpha=alpha, tol=1e-3)
-                strengths[f"choix alpha={alpha}"] = fitted
-            for name, strength in strengths.items():
-                gaps = strength[test.winners] - strength[test.losers]
-                losses.setdefault(name, []).append(best_log_loss(gaps))
-        print(
-            path.stem,
-            *(f"{name} {np.mean(each):.4f};" for name, each in losses.items()),
-            flush=True,
-        )
+        held_out = np.random.default_rng(1).random(len(outcomes)) < 0.2
+        train, test = outcomes[~held_out], outcomes[held_out]
+        models = {"roadsight": fit_converged(train), "trueskill": with_trueskill(train)}
+        losses = {
+            name: -np.log(beliefs.chance(test.winners, test.losers)).mean()
+            for name, beliefs in models.items()
+        }
+        scores = with_evalica(train.winners.tolist(), train.losers.tolist())
+        scores = np.log(scores.reindex(range(train.size)).clip(1e-9, 1e9))
+        strengths = {"evalica": scores.fillna(scores.median()).to_numpy()}
+        pairs = np.column_stack([train.winners, train.losers]).tolist()
+        for alpha in (0.1, 0.4, 1.0):
+            fitted = choix.opt_pairwise(train.size, pairs, alpha=alpha, tol=1e-3)
+            strengths[f"choix alpha={alpha}"] = fitted
+        for name, strength in strengths.items():
+            losses[name] = best_log_loss(strength[test.winners] - strength[test.losers])
+        print(path.stem, *(f"{name} {loss:.4f};" for name, loss in losses.items()), flush=True)
 
 
 def raters():

@@ -63,7 +63,8 @@ class Connection:
         content = json.dumps(body) if body else ""
         writer.write(
             f"{'POST' if body else 'GET'} {self.url.path}{path} HTTP/1.1\r\nHost: localhost\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n{content}".encode()
+            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
+            f"{content}".encode()
         )
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
         reply = await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))

@@ -66,6 +66,13 @@ def test_balanced_judgements_give_equal_ratings(judgements):
     assert np.allclose(fit(judgements)["mu"], 25, atol=1e-9, rtol=0)
 
 
+@pytest.mark.parametrize("wins", [0, 1, 50])
+def test_a_study_of_nearly_all_ties_settles(wins):
+    ratings = fit([("A", "B", True), ("B", "C", True)] * 500 + ["AC"] * wins)
+    assert np.isfinite(ratings["mu"]).all() and ratings.attrs["margin"] > ratings.attrs["beta"]
+    assert (ratings["mu"]["A"] > ratings["mu"]["C"] + 1e-6) == (wins > 0)
+
+
 def test_a_tie_pulls_two_items_together():
     apart, tied = fit(["AB", "BC"])["mu"], fit(["AB", "BC", ("A", "C", True)])["mu"]
     assert 0 < tied["A"] - tied["C"] < apart["A"] - apart["C"]

@@ -85,7 +85,7 @@ def test_labels_are_ratings_or_judgements(tmp_path):
     assert fitted["item"].tolist() == ["a", "b"] and fitted["mu"][0] > fitted["mu"][1]
     pd.testing.assert_frame_equal(read_labels(fitted), fitted)
     (tmp_path / "twice.csv").write_text("item,mu\na,1\na,2\n")
-    with pytest.raises(InputError, match="line 3.*rated twice"):
+    with pytest.raises(InputError, match=r"line 3.*rated twice"):
         read_labels(tmp_path / "twice.csv")
 
 

@@ -127,6 +127,6 @@ def test_a_newer_or_damaged_study_is_refused_untouched(new_study, fault):
         overwritten = data[:8192] + bytes(len(data) - 8192)
         path.write_bytes({"cut": data[:9000], "overwritten": overwritten, "empty": b""}[fault])
     before = path.read_bytes()
-    with pytest.raises(RoadsightError, match="newer|damaged|malformed"):
+    with pytest.raises(RoadsightError, match=r"newer|damaged|malformed"):
         Study(path.parent)
     assert path.read_bytes() == before

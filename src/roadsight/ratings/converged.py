@@ -27,6 +27,8 @@ ROUGH = 0.02
 """A tolerance for fits that only guide a choice or a check."""
 _PRIOR_ITEMS = 3
 """The paper's sigma counts as this many items when the spread is learnt."""
+_LEARNING_ROUNDS = 1000
+"""A spread or margin that still moves after this many is barely determined, and is held."""
 _MAX_ROUNDS = 5000
 
 
@@ -60,7 +62,7 @@ def fit_converged(
     gap = mean[winners] - mean[losers]
     pace, last_change = 1.0, np.zeros(size)
 
-    for _ in range(_MAX_ROUNDS):
+    for round_ in range(_MAX_ROUNDS):
         # Each judgement is weighed against the beliefs that all the others give.
         winner_doubt = 1 / (precision[winners] - to_winner)
         loser_doubt = 1 / (precision[losers] - to_loser)
@@ -86,12 +88,15 @@ def fit_converged(
         pull -= stiffness * stretch
 
         before = precision, spread, margin
-        if learn:
+        if learn and round_ < _LEARNING_ROUNDS:
             spread = max(_learn_spread(mean, evidence, spread), least_spread)
             if len(tied):
-                wider = (repeats[tied] * widen * per_unit[tied]).sum()
-                narrower = (repeats * shift * per_unit)[~ties].sum() + 1 / BETA
-                margin *= np.sqrt(wider / narrower)
+                # A Newton step: ties push the margin out, and wins and a weak prior push it in.
+                slope, bend = -shift * per_unit, curvature.copy()
+                slope[tied] = widen * per_unit[tied]
+                bend[tied] += slope[tied] ** 2 - (shift * per_unit)[tied] ** 2
+                move = (repeats @ slope - margin / SIGMA**2) / (repeats @ bend + 1 / SIGMA**2)
+                margin += np.clip(move, -margin / 2, margin)
         precision = 1 / spread**2 + evidence
         change = precision**-0.5 - before[0] ** -0.5
         # The doubt about an unbeaten item can swing back and forth; smaller steps end that.

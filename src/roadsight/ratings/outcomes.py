@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_ndtr, ndtr
+from scipy.special import expit, log_ndtr
 
 MU = 25.0
 SIGMA = 25 / 3
@@ -53,8 +53,7 @@ class Beliefs:
         """How likely a rater is to choose `first` over `second`, given that it is no tie."""
         gap = self.mu[first] - self.mu[second]
         scale = np.sqrt(NOISE + self.variance[first] + self.variance[second])
-        wins, losses = ndtr((gap - self.margin) / scale), ndtr((-gap - self.margin) / scale)
-        return wins / (wins + losses)
+        return expit(log_ndtr((gap - self.margin) / scale) - log_ndtr((-gap - self.margin) / scale))
 
 
 def number_items(judgements: pd.DataFrame) -> tuple[pd.Index, Outcomes]:

@@ -13,8 +13,8 @@ Pair = tuple[int, int]
 """Two item numbers, the lower first."""
 
 _EVEN_PAIR_PRECISION = 2 / np.pi / NOISE
-_LEAST_CROWDING = 0.02
-"""Keeps the two ends of the scale from being starved of judgements."""
+_CROWDING_POWER = 1.4
+"""One step ahead, 2 is best for ranks. This ranks as well, and rates the two ends better."""
 
 
 class PairChooser:
@@ -43,9 +43,13 @@ class PairChooser:
         self.beliefs = beliefs
         self._comparisons, self._waiting = comparisons, waiting.astype(float)
         self._outside = groups != 1
-        # Features only say how crowded an item's part of the scale is. Pairing by them would
-        # hide from the ratings, which use no features, the differences that they predict.
-        self._crowding = _crowding(self.hints.sharpen(beliefs) if self.hints else beliefs)
+        self._stakes = _crowding(beliefs)
+        if self.hints:
+            # Features only point out ratings that are probably off. Pairing by them would hide
+            # from the ratings, which use no features, the very differences that they predict.
+            hinted = self.hints.sharpen(beliefs)
+            error = (hinted.variance + (hinted.mu - beliefs.mu) ** 2) / beliefs.variance
+            self._stakes = (self._stakes + _crowding(hinted)) * error**2
         self._plan: list[Pair] = []
 
     def choose(self, allowed: Callable[[Pair], bool]) -> Pair | None:
@@ -67,7 +71,7 @@ class PairChooser:
         if self.pairing == "random":
             return luck - self._comparisons - self._waiting, place
         variance = 1 / (1 / self.beliefs.variance + self._waiting * _EVEN_PAIR_PRECISION)
-        need = self._crowding * variance**2 / (NOISE + 2 * variance)
+        need = self._stakes * variance**2 / (NOISE + 2 * variance)
         return need * (1 + 0.02 * luck), self.beliefs.mu + 0.1 * place
 
     def _make_plan(self) -> list[Pair]:
@@ -92,7 +96,7 @@ class PairChooser:
 
 
 def _crowding(beliefs: Beliefs) -> np.ndarray:
-    """The squared density of items near each one: what turns an error in value into rank."""
+    """How densely items lie near each one, which turns an error in value into one in rank."""
     width = beliefs.spread**2 + beliefs.variance
-    density_squared = np.exp(-((beliefs.mu - MU) ** 2) / width) * beliefs.spread**2 / width
-    return density_squared + _LEAST_CROWDING
+    density = np.exp(-((beliefs.mu - MU) ** 2) / (2 * width)) * beliefs.spread / np.sqrt(width)
+    return density**_CROWDING_POWER

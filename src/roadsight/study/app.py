@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-import tempfile
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -20,11 +19,11 @@ from roadsight.errors import InputError, RoadsightError, name_some
 from roadsight.study.database import Database, StorageError
 from roadsight.study.guard import Guard, RateLimit, client_address, too_many_requests
 from roadsight.study.live_pairs import LivePairs
+from roadsight.study.owner_reports import make_report
 from roadsight.study.owner_view import OwnerView
-from roadsight.study.results import CLIPS_FOLDER, TABLE_NAMES, read_results, set_excluded
+from roadsight.study.results import CLIPS_FOLDER, TABLE_NAMES, set_excluded
 from roadsight.study.sessions import Consent, Label, Sessions, Visitor, Vote
 from roadsight.study.settings import Settings, read_settings
-from roadsight.tables import write_table
 
 _REFIT_EVERY_S = 0.25
 _WORDING = {"title", "question", "hint", "instructions", "consent", "licence_question"}
@@ -120,7 +119,7 @@ def _owner_routes(folder: Path, settings: Settings) -> APIRouter:
 
     @router.get("/analysis")
     def analysis() -> Response:
-        return JSONResponse(view.analysis())
+        return Response(view.analysis(), media_type="application/json")
 
     @router.post("/exclusion", status_code=204)
     def exclusion(body: Exclusion) -> None:
@@ -134,11 +133,8 @@ def _owner_routes(folder: Path, settings: Settings) -> APIRouter:
     def export(name: str) -> Response:
         if name not in TABLE_NAMES:
             raise HTTPException(404)
-        with Database(folder) as database, tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, f"{name}.csv")
-            write_table(getattr(read_results(database), name), path)
-            headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-            return Response(path.read_bytes(), headers=headers, media_type="text/csv")
+        headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+        return Response(make_report(folder, f"{name}.csv"), headers=headers, media_type="text/csv")
 
     return router
 
@@ -157,7 +153,7 @@ def _add_page(router: APIRouter, role: str) -> None:
         return await asset(f"{role}.html")
 
 
-def _clip_server(folder: Path) -> Callable[[str], Any]:
+def _clip_server(folder: Path) -> Callable[[str, Request], Any]:
     known: dict[str, str] = {}
 
     def look_up(alias: str) -> None:
@@ -166,14 +162,16 @@ def _clip_server(folder: Path) -> Callable[[str], Any]:
                 raise HTTPException(404)
             known.update(map(tuple, database.rows("SELECT alias, file FROM clips")))
 
-    async def clip(alias: str) -> Response:
+    async def clip(alias: str, request: Request) -> Response:
         if alias not in known:
             await asyncio.to_thread(look_up, alias)
         path = folder / CLIPS_FOLDER / Path(known[alias]).name
         headers = {"Cache-Control": "private, max-age=86400, immutable"}
-        response = FileResponse(path, headers=headers, media_type=_MEDIA_TYPES[path.suffix])
-        response.chunk_size = 2**20  # most clips then take one read
-        return response
+        media_type = _MEDIA_TYPES[path.suffix]
+        if "range" in request.headers:
+            return FileResponse(path, headers=headers, media_type=media_type)
+        # Raters fetch whole clips, and one read costs far less than streaming.
+        return Response(await asyncio.to_thread(path.read_bytes), 200, headers, media_type)
 
     return clip
 

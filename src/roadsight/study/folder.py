@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -24,7 +25,7 @@ from roadsight.tables import read_table, write_table
 
 MAX_CLIPS = 100_000
 Sources = PathLike | Iterable[PathLike]
-Features = PathLike | pd.DataFrame | None
+Features: TypeAlias = PathLike | pd.DataFrame | None
 _CLIP_LIST = "clips.csv"
 
 
@@ -59,7 +60,7 @@ def create_folder(
         raise InputError(f"{folder}: there is a study here already; `study add` adds clips to it.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: a new study needs a new or empty folder.")
-    sources = _sources_by_item(clips)
+    sources = _sources_by_item(clips, folder)
     scratch = folder.absolute() / f".{secrets.token_hex(6)}.partial"
     made_folder = not folder.exists()
     (scratch / CLIPS_FOLDER).mkdir(parents=True)
@@ -82,7 +83,7 @@ def create_folder(
 
 def add_clips(folder: Path, clips: Sources, *, features: Features) -> Intake:
     """Add clips one at a time, so that an interrupted run can be repeated."""
-    return _take_in(folder, _sources_by_item(clips), features)
+    return _take_in(folder, _sources_by_item(clips, folder), features)
 
 
 def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Intake:
@@ -133,9 +134,11 @@ def _record_clip(database: Database, item: str, copy: Path, digest: str) -> None
     )
 
 
-def _sources_by_item(clips: Sources) -> dict[str, Path]:
+def _sources_by_item(clips: Sources, study: Path) -> dict[str, Path]:
     sources: dict[str, tuple[str, Path]] = {}
     for path in find_media(clips, stills=True):
+        if path.resolve().parent == study.resolve() / CLIPS_FOLDER:
+            continue
         item = unicodedata.normalize("NFC", path.stem).strip()
         if not item or not item.isprintable():
             raise InputError(f"{str(path)!r}: this name cannot go in a table; rename the file.")

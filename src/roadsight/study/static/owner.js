@@ -45,8 +45,8 @@ function raterRow(rater) {
   };
   const cells = [
     rater.rater,
-    rater.excluded ? "excluded" : rater.state,
     rater.flag,
+    rater.excluded ? "excluded" : rater.state,
     `${rater.answered} of ${rater.pairs}`,
     percent(rater.agreement_left_out),
     rater.attention === null ? "–" : `${fixed(rater.attention, 2)} ± ${fixed(rater.attention_error, 2)}`,
@@ -62,7 +62,7 @@ function clipFigure(clip) {
   const src = `clips/${clip.alias}`;
   const picture = clip.alias.endsWith(".jpg")
     ? make("img", { src, alt: "" })
-    : make("video", { src, muted: true, loop: true, playsInline: true, controls: true, preload: "metadata" });
+    : make("video", { src, muted: true, loop: true, playsInline: true, autoplay: true });
   return make("figure", { alias: clip.alias }, picture, make("figcaption"));
 }
 
