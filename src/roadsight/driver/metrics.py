@@ -29,24 +29,28 @@ def score_controls(predicted: Floats, truth: Floats, means: Mapping[str, float])
 
 
 def _score(predicted: Floats, truth: Floats, mean: float) -> dict[str, Any]:
-    errors, mean_errors = (predicted - truth) ** 2, (mean - truth) ** 2
+    """The main scores are of the ten steps' mean, which evens out a driver's single taps."""
+    level = truth.mean(1)
+    errors, mean_errors = (predicted.mean(1) - level) ** 2, (mean - level) ** 2
     scores: dict[str, Any] = {
         "status": "constant",
-        **dict.fromkeys(["r2", "r2_interval", "r2_by_step", "r2_predicting_mean"]),
+        **dict.fromkeys(["r2", "r2_interval", "r2_predicting_mean", "r2_all_steps", "r2_by_step"]),
         "rmse": float(errors.mean() ** 0.5),
         "rmse_predicting_mean": float(mean_errors.mean() ** 0.5),
     }
-    if is_constant(truth):
+    if is_constant(level):
         return scores
-    r2 = float(1 - errors.mean() / truth.var())
-    interval = _interval(errors, truth)
+    r2 = float(1 - errors.mean() / level.var())
+    by_step = 1 - ((predicted - truth) ** 2).mean(0) / truth.var()
+    interval = _interval(errors, level)
     learned = r2 >= LEARNED_R2 and (interval is None or interval[0] > 0)
     return scores | {
         "status": "learned" if learned else "not learned",
         "r2": r2,
         "r2_interval": interval,
-        "r2_by_step": (1 - errors.mean(0) / truth.var()).tolist(),
-        "r2_predicting_mean": float(1 - mean_errors.mean() / truth.var()),
+        "r2_predicting_mean": float(1 - mean_errors.mean() / level.var()),
+        "r2_all_steps": float(by_step.mean()),
+        "r2_by_step": by_step.tolist(),
     }
 
 
@@ -56,7 +60,7 @@ def _interval(errors: Floats, truth: Floats) -> list[float] | None:
     if count < _LEAST_BLOCKS:
         return None
     centred = truth - truth.mean()
-    moments = np.stack([errors, centred, centred**2], -1).mean(1)
+    moments = np.stack([errors, centred, centred**2], -1)
     blocks = np.array([block.mean(0) for block in np.array_split(moments, count)])
     error, mean, square = (
         blocks[np.random.default_rng(0).integers(0, count, (1000, count))].mean(1).T
@@ -75,7 +79,5 @@ def _describe(metrics: Mapping[str, Any], name: str) -> str:
     status = metrics[f"{name}_status"]
     if status == "constant":
         return f"{name}: constant in this footage, so it has no R2"
-    return (
-        f"{name}: R2 {metrics[f'{name}_r2']:.3f} "
-        f"(predicting the mean: {metrics[f'{name}_r2_predicting_mean']:.3f}), {status}"
-    )
+    r2, steps, mean = (metrics[f"{name}_r2{k}"] for k in ("", "_all_steps", "_predicting_mean"))
+    return f"{name}: {status}, R2 {r2:.3f} (step by step {steps:.3f}; the mean gets {mean:.3f})"
