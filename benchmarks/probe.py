@@ -2,8 +2,8 @@
 
     python benchmarks/probe.py [--windows 200] [--model demo]
 
-Rendering the footage and writing the report count toward the whole. The peak memory of runs with
-different numbers of windows shows whether it grows.
+The whole includes rendering the footage and writing the report; the battery is the rest. The peak
+memory of runs with different numbers of windows shows whether it grows.
 """
 
 import argparse
@@ -13,9 +13,10 @@ import time
 from collections import Counter
 from unittest.mock import patch
 
+from roadsight.api import probe as api
 from roadsight.api.models import open_model
-from roadsight.api.probe import probe
 from roadsight.inspection.probe import run, stimuli
+from roadsight.recordings.world import renderer
 from roadsight.recordings.world.drive import WorldDrive
 
 spent = Counter()
@@ -50,10 +51,14 @@ if __name__ == "__main__":
         patch.object(model, "predict", predict),
         patch.object(stimuli, "interpolate", timed("interpolation", stimuli.interpolate)),
         patch.object(run, "receptive_field", timed("receptive fields", run.receptive_field)),
+        patch.object(renderer, "render", timed("rendering", renderer.render)),
+        patch.object(api, "_write", timed("report", api._write)),
         tempfile.TemporaryDirectory() as folder,
     ):
         print(
-            timed("whole", probe)(model, world, out=folder, windows=options.windows, device="cpu")
+            timed("whole", api.probe)(
+                model, world, out=folder, windows=options.windows, device="cpu"
+            )
         )
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
@@ -67,5 +72,7 @@ if __name__ == "__main__":
         spent["forward passes"] += (clock() - start) * count / repeats
     for name, seconds in spent.items():
         print(f"{name}: {seconds:.1f} s")
-    print(f"ratio: {spent['whole'] / (spent['forward passes'] + spent['interpolation']):.2f}x")
+    floor = spent["forward passes"] + spent["interpolation"]
+    battery = spent["whole"] - spent["rendering"] - spent["report"]
+    print(f"ratio: {battery / floor:.2f}x for the battery, {spent['whole'] / floor:.2f}x in all")
     print(f"peak memory: {peak_mb} MB")

@@ -117,7 +117,7 @@ class Battery:
             if one != UNCHANGED and (one.speed or 1) in clips and (stereo or one.stereo == "normal")
         ]
         shuffle = draw_shuffle(len(spec.times_s), self.rng)
-        step = batch_size(spec)
+        step = batch_size(spec, self.device)
         batch = np.empty((min(step, len(possible)), *window_shape(spec)), np.uint8)
         for at in range(0, len(possible), step):
             indices = possible[at : at + step]

@@ -84,7 +84,7 @@ def run_probe(
 
     if battery.unit_sums is not None:
         result.units = describe_units(layers, battery.unit_sums[:, enough], ran)
-        result.silencing = silence_groups(model, layers, result.units, battery.sample, rng)
+        result.silencing = silence_groups(model, layers, result.units, battery.sample, rng, device)
         fields = fields or units_to_draw(result.units)
     if layers and isinstance(model, NetworkModel):
         with progress("Receptive fields", len(fields)) as advance:

@@ -4,15 +4,17 @@ import numpy as np
 
 from roadsight.model import Floats, InputSpec, Pixels, VideoModel
 
-_BATCH_BYTES = 2**22
+# A CPU is fastest while a batch stays in its cache.
+_CPU_BATCH_BYTES, _GPU_BATCH_BYTES = 3 * 2**20, 2**24
 
 
 def window_shape(spec: InputSpec) -> tuple[int, ...]:
     return len(spec.times_s), spec.cameras, spec.height, spec.width, 3
 
 
-def batch_size(spec: InputSpec) -> int:
-    return max(1, _BATCH_BYTES // int(np.prod(window_shape(spec))))
+def batch_size(spec: InputSpec, device: str) -> int:
+    room = _CPU_BATCH_BYTES if device == "cpu" else _GPU_BATCH_BYTES
+    return max(1, room // int(np.prod(window_shape(spec))))
 
 
 def mean_outputs(model: VideoModel, windows: Pixels) -> Floats:

@@ -38,6 +38,7 @@ def silence_groups(
     units: pd.DataFrame,
     windows: Sequence[Pixels],
     rng: np.random.Generator,
+    device: str,
 ) -> pd.DataFrame:
     """Harm is the mean squared change of an output, over its variance between windows.
 
@@ -46,7 +47,7 @@ def silence_groups(
     Where they too would wreck the outputs, nothing could be learned, so only the clearest half,
     quarter and so on of the group is silenced.
     """
-    step = batch_size(model.spec)
+    step = batch_size(model.spec, device)
     batches = [np.stack(windows[at : at + step]) for at in range(0, len(windows), step)]
 
     def run() -> Floats:
