@@ -164,6 +164,7 @@ def test_the_owner_sees_raters_and_clips_and_can_exclude(server, open_page, make
     expect(page.locator("#judgements")).to_have_text(str(len(results.judgements)))
     expect(page.locator("#link")).to_have_text(server.raters)
     expect(page.locator("figcaption").first).to_contain_text(f"{results.ratings['mu'].max():.1f}")
+    expect(page.locator("#clips video").first).to_have_js_property("videoWidth", 64)
     with page.expect_download() as download:
         page.get_by_role("link", name="Every vote").click()
     assert len(download.value.path().read_text().splitlines()) == len(results.votes) + 1

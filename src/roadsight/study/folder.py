@@ -3,15 +3,17 @@
 import secrets
 import shutil
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
+from roadsight.devices import usable_cores
 from roadsight.errors import InputError, name_some
-from roadsight.parallel import ordered_map
 from roadsight.progress import progress
 from roadsight.ratings.pairing import Pairing
 from roadsight.recordings.find import find_media
@@ -109,8 +111,8 @@ def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Inta
             except InputError as error:
                 return str(error)
 
-        with progress("Copying clips", len(sources)) as advance:
-            for item, result in zip(sources, ordered_map(prepare, sources), strict=True):
+        with progress("Copying clips", len(sources)) as advance, _workers() as pool:
+            for item, result in zip(sources, pool.map(prepare, sources), strict=True):
                 if isinstance(result, str):
                     intake.failures.append(result)
                 elif result[0] is None:
@@ -125,6 +127,16 @@ def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Inta
     if reduced is not None:
         save_features(folder, reduced)
     return intake
+
+
+@contextmanager
+def _workers() -> Iterator[ThreadPoolExecutor]:
+    """On Ctrl-C, wait for copies under way, or they would remake a folder that was cleared."""
+    pool = ThreadPoolExecutor(usable_cores())
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _record_clip(database: Database, item: str, copy: Path, digest: str) -> None:

@@ -30,8 +30,8 @@ def copy_for_browsers(source: Path, folder: Path, item: str) -> Path:
             f"{source}: it lasts {video.duration_s:.0f} s, and a clip may last {MAX_CLIP_S} s. "
             "`roadsight clips` cuts drives into clips."
         )
-    if video.cut_short:
-        raise InputError(f"{source}: the file is cut short.")
+    if video.cut_short or not video.is_intact(0, video.duration_s):
+        raise InputError(f"{source}: part of the recording is missing or damaged.")
     frame_rate = min(video.frame_rate, _MAX_FRAME_RATE)
     count = 1 if video.is_still else max(2, round(video.duration_s * frame_rate))
     frames = _intact_frames(video, np.arange(count) / frame_rate, (height, width))
