@@ -30,6 +30,8 @@ class Block:
     size: int
     gated: bool = False
     """Whether its effect may change with the extractor's `gate` feature."""
+    trust: float = 1.0
+    """Below 1 for features that fit the training cameras better than they fit others."""
 
 
 class Extractor(ABC):

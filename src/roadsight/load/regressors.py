@@ -19,7 +19,6 @@ PAPER_TRIALS = 500
 _PAPER_PENALTY = 0.1
 _TUNING_FOLDS = 3
 _MOST_CLIPS_FOR_TUNING = 2000
-_FEWEST_SOURCES = 3
 
 
 @dataclass(frozen=True)
@@ -52,15 +51,12 @@ class Regressor:
         penalty = self.penalty or (_PAPER_PENALTY if kind == "detections" else "auto")
         if penalty != "auto":
             return fit_fixed_ridge(features, ratings, float(penalty))
-        sources = clips["source"].to_numpy(str)
         return fit_ridge(
             features,
             ratings,
             blocks=extractor.blocks,
             gate=extractor.gate,
             groups=clips["group"].to_numpy(str),
-            # With fewer, a camera's quirks cannot be told from the rule.
-            sources=sources if len(set(sources)) >= _FEWEST_SOURCES else None,
         )
 
     def _fit_svr(self, features: Floats, clips: pd.DataFrame, *, standardise: bool) -> KernelHead:

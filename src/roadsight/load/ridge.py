@@ -9,6 +9,8 @@ from roadsight.features.base import Block
 from roadsight.model import Floats
 
 _MOST_CLIPS_FOR_TUNING = 1200
+_WITHHELD_AS_NOISE = 0.1
+_FARTHEST_SD = 5
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class LinearHead:
     bias: Floats
 
     def predict(self, features: Floats) -> Floats:
-        z = (features - self.centre) * self.inverse_scale
+        z = _standardise(features, self.centre, self.inverse_scale)
         gated = z[:, self.gate] * (z * self.gated_weights).sum(axis=1)
         return self.bias + (z * self.weights).sum(axis=1) + gated
 
@@ -35,59 +37,64 @@ def fit_ridge(
     blocks: Sequence[Block] = (),
     gate: int | None = None,
     groups: np.ndarray | None = None,
-    sources: np.ndarray | None = None,
 ) -> LinearHead:
     """Fit a head, with no search over folds: penalties maximise the marginal likelihood.
 
-    Clips of one of `groups` (a drive) share an offset, and clips of one of `sources` (a camera)
-    share a way of using the first block. Both are fitted and then left out of the head, so what
-    is true of only one drive or camera does not pass for a rule.
+    Clips of one of `groups` (a drive) share an offset. It is fitted and then left out of the head,
+    so that what is true of only one drive does not pass for a rule.
     """
     from scipy.linalg import solve
 
     features = np.asarray(features, float)
     centre, scale = features.mean(axis=0), features.std(axis=0)
     inverse_scale = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6)
-    z = (features - centre) * inverse_scale
+    z = _standardise(features, centre, inverse_scale)
     target = (ratings - ratings.mean()) / (ratings.std() or 1)
     terms = _terms(blocks or [Block("all", z.shape[1])], gate)
     gates = z[:, gate or 0]
 
     def kernels(rows: np.ndarray) -> Iterator[np.ndarray]:
-        for columns, gated in terms:
+        for columns, gated, _ in terms:
             part = z[rows, columns] * (gates[rows, None] if gated else 1)
             yield part @ part.T / part.shape[1]
         if groups is not None:
             yield _same(groups[rows])
-        if sources is not None:
-            part = z[rows, terms[0][0]]
-            yield _same(sources[rows]) * (part @ part.T / part.shape[1])
         yield np.eye(len(rows))
 
     everything = np.arange(len(z))
     sample = np.random.default_rng(0).permutation(everything)[:_MOST_CLIPS_FOR_TUNING]
     variances = _likeliest_variances(np.stack(list(kernels(sample))), target[sample])
+    # Stills have no motion, and so nothing to lean on in place of the less trusted blocks.
+    if gate is not None and gates.any():
+        withheld = variances[: len(terms)] * [1 - trust for _, _, trust in terms]
+        variances[: len(terms)] -= withheld
+        variances[len(terms) :] += _WITHHELD_AS_NOISE * withheld.sum()
     covariance = np.ones((len(z), len(z)))
     for variance, kernel in zip(variances, kernels(everything), strict=True):
         covariance += variance * kernel
     dual = solve(covariance, target, assume_a="pos", overwrite_a=True) * ratings.std()
 
     weights = np.zeros((2, z.shape[1]))
-    for variance, (columns, gated) in zip(variances, terms, strict=False):
+    for variance, (columns, gated, _) in zip(variances, terms, strict=False):
         pull = (dual * gates if gated else dual) @ z[:, columns]
         weights[int(gated), columns] = variance * pull / len(pull)
     bias = np.array(ratings.mean() + dual.sum())
     return LinearHead(centre, inverse_scale, weights[0], weights[1], np.array(gate or 0), bias)
 
 
-def _terms(blocks: Sequence[Block], gate: int | None) -> list[tuple[slice, bool]]:
-    """The columns of each term, and whether the gate multiplies them."""
+def _standardise(features: Floats, centre: Floats, inverse_scale: Floats) -> Floats:
+    # Clipped, so that a feature far outside what was seen cannot run away with the prediction.
+    return np.clip((features - centre) * inverse_scale, -_FARTHEST_SD, _FARTHEST_SD)
+
+
+def _terms(blocks: Sequence[Block], gate: int | None) -> list[tuple[slice, bool, float]]:
+    """The columns of each term, whether the gate multiplies them, and their trust."""
     terms, start = [], 0
     for block in blocks:
         columns = slice(start, start + block.size)
-        terms.append((columns, False))
+        terms.append((columns, False, block.trust))
         if block.gated and gate is not None:
-            terms.append((columns, True))
+            terms.append((columns, True, 1.0))
         start = columns.stop
     return terms
 

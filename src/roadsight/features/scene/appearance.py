@@ -28,20 +28,27 @@ class RoadUserMaps(NamedTuple):
 
 
 def describe_view(tokens: Floats) -> Floats:
-    """Map (layer, token, channel) to content, texture and the road-user maps, end to end."""
+    """Map (layer, token, channel) to content, texture, road-user maps and patches, end to end."""
     *early, last = tokens
     road = last[1:].reshape(*GRID, CHANNELS)[_NEAR_ROAD]
     content = [last[0]]
     for region in (road, road[:, _AHEAD]):
         content += [region.mean(axis=(0, 1)), region.max(axis=(0, 1))]
     texture = [pooled for layer in early for pooled in (layer[0], layer[1:].mean(axis=0))]
-    return np.concatenate([*content, *texture, _road_users(last[1:]).ravel()])
+    directions = last[1:] / np.linalg.norm(last[1:], axis=1, keepdims=True)
+    return np.concatenate([*content, *texture, _road_users(last[1:]).ravel(), directions.ravel()])
 
 
-def split_descriptions(descriptions: Floats) -> tuple[Floats, RoadUserMaps]:
-    """Split several views' descriptions into their pooled tokens and their maps."""
-    pooled, maps = np.split(descriptions, [CONTENT_SIZE + TEXTURE_SIZE], axis=1)
-    return pooled, RoadUserMaps(*maps.reshape(len(maps), -1, *GRID).swapaxes(0, 1))
+def compare_views(first: Floats, second: Floats) -> tuple[Floats, RoadUserMaps, Floats]:
+    """Return two descriptions' mean pooled tokens, their maps, and how far each patch changed."""
+    pooled_size, patches_size = CONTENT_SIZE + TEXTURE_SIZE, GRID[0] * GRID[1] * CHANNELS
+    pooled, maps, patches = zip(
+        *(np.split(view, [pooled_size, -patches_size]) for view in (first, second)), strict=True
+    )
+    change = 1 - np.einsum("rcd,rcd->rc", *(each.reshape(*GRID, CHANNELS) for each in patches))
+    users = RoadUserMaps(*np.reshape(maps, (2, -1, *GRID)).swapaxes(0, 1))
+    # Rounding makes the change between equal views exactly zero.
+    return np.mean(pooled, axis=0), users, change.round(4)
 
 
 def _road_users(patches: Floats) -> Floats:

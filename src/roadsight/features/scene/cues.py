@@ -10,7 +10,7 @@ from roadsight.features.scene.layout import COLUMN_OFFSETS
 from roadsight.features.scene.motion import CELL, MotionMaps
 from roadsight.model import Floats
 
-CUE_COUNTS = {"ego": 4, "conflicts": 7, "presence": 12, "visibility": 3}
+CUE_COUNTS = {"ego": 4, "conflicts": 7, "change": 5, "presence": 12, "visibility": 3}
 
 _PATH = np.exp(-0.5 * (COLUMN_OFFSETS / 0.15) ** 2)
 _NEAR_PATH = np.exp(-0.5 * (COLUMN_OFFSETS / 0.2) ** 2)
@@ -20,18 +20,19 @@ _BACKGROUND_SHAPES = np.stack(
 )
 
 
-def driving_cues(users: RoadUserMaps, motion: MotionMaps) -> Floats:
+def driving_cues(users: RoadUserMaps, motion: MotionMaps, change: Floats) -> Floats:
     """Return the groups of `CUE_COUNTS`, end to end. The first cue is whether the car moves."""
     background = motion.trust * (1 - np.maximum(users.people_cover, users.vehicle_cover)) + 1e-4
     own_flow = _own_sideways_flow(motion.across, background)
     cues = [
         *_ego(motion, background, own_flow),
         *_conflicts(users, motion, own_flow),
+        *_change(users, change),
         *(np.log(_total(cover * zone) + 0.5) for cover in users[:3] for zone in (1, _PATH)),
         *(np.log(_total(count * zone) + 0.3) for count in users[3:] for zone in (1, _PATH)),
         *_visibility(motion),
     ]
-    return np.mean(cues, axis=1)
+    return np.array([np.mean(cue) for cue in cues])
 
 
 def _ego(motion: MotionMaps, background: Floats, own_flow: Floats) -> list[Floats]:
@@ -58,6 +59,14 @@ def _conflicts(users: RoadUserMaps, motion: MotionMaps, own_flow: Floats) -> lis
     ]
     growth = (np.gradient(motion.across, axis=2) + np.gradient(motion.down, axis=1)) / CELL
     return [*cues, np.log(_total(users.vehicle_cover * growth.clip(0, 0.3) * _PATH) + 0.1)]
+
+
+def _change(users: RoadUserMaps, change: Floats) -> list[Floats]:
+    """How much the view changes in a second: all over, at its calmest, ahead, and on road users."""
+    ahead = change * _NEAR_PATH
+    overall = [change.mean(), np.sort(change, axis=None)[change.size // 4], 2 * ahead.mean()]
+    on_users = [(ahead * cover.max(axis=0)).sum() for cover in users[:2]]
+    return [*np.log(np.add(overall, 0.02)), *np.log(np.add(on_users, 0.1))]
 
 
 def _visibility(motion: MotionMaps) -> list[Floats]:

@@ -14,7 +14,7 @@ from roadsight.features.scene.appearance import (
     CONTENT_SIZE,
     TEXTURE_SIZE,
     describe_view,
-    split_descriptions,
+    compare_views,
 )
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.cues import CUE_COUNTS, driving_cues
@@ -22,6 +22,7 @@ from roadsight.features.scene.motion import MotionMaps, motion_maps
 from roadsight.model import Floats, InputSpec, Pixels
 
 _VERSION = 1
+_GATED_CUES = ("presence", "visibility")
 
 
 class Scene(Extractor):
@@ -45,9 +46,9 @@ class Scene(Extractor):
     )
     rows_read = layout.ROAD_ROWS
     blocks = (
-        Block("content", CONTENT_SIZE, gated=True),
-        Block("texture", TEXTURE_SIZE),
-        *(Block(name, size, gated=name != "ego") for name, size in CUE_COUNTS.items()),
+        Block("content", CONTENT_SIZE, gated=True, trust=0.4),
+        Block("texture", TEXTURE_SIZE, trust=0.1),
+        *(Block(name, size, gated=name in _GATED_CUES) for name, size in CUE_COUNTS.items()),
     )
     gate = CONTENT_SIZE + TEXTURE_SIZE
 
@@ -82,6 +83,6 @@ class Scene(Extractor):
         return np.stack([describe_view(tokens) for tokens in self.backbone(views[:, 0])])
 
     def pool(self, codes: Sequence[Floats]) -> Floats:
-        pooled, users = split_descriptions(np.stack(codes[:2]))
-        cues = driving_cues(users, MotionMaps(*np.stack(codes[2:], axis=1)))
-        return np.concatenate([pooled.mean(axis=0), cues], dtype=np.float32)
+        pooled, users, change = compare_views(*codes[:2])
+        cues = driving_cues(users, MotionMaps(*np.stack(codes[2:], axis=1)), change)
+        return np.concatenate([pooled, cues], dtype=np.float32)
