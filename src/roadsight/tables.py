@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
@@ -113,12 +112,11 @@ def read_table(
 
 def read_text(path: PathLike) -> str:
     """Read a text file saved as UTF-8, UTF-16 or Windows-1252."""
+    from bs4 import UnicodeDammit
+
     _check_size(Path(path))
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    text = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1.0).best()
-    if text is None:
-        raise InputError(f"{path}: this is not a text file; save it as UTF-8.")
-    return str(text)
+    data = Path(path).read_bytes()
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:

@@ -1,0 +1,53 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from roadsight import InputError
+from roadsight.tables import read_table, write_table
+
+CLEAN = "item,mu\n007,1.5\nNA,-20.25\ncafé,3\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("-", "\u2212").encode(),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", ";").replace(".", ",").encode(),
+        CLEAN.replace(",", "\t").encode(),
+        ("Ratings, spring\n\n" + CLEAN.replace("item,mu", " Item , MU\n,") + "\n\n").encode(),
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, data):
+    (tmp_path / "t.csv").write_bytes(data)
+    table = read_table(tmp_path / "t.csv", ["item", "mu"])
+    assert table.text("item").tolist() == ["007", "NA", "café"]
+    assert table.numbers("mu").tolist() == [1.5, -20.25, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("a,b\n1,2\n", "no header with the columns item,mu"),
+        ("item,mu\na,1,5\n", "line 2: 3 cells"),
+        ("item;mu\na;1,234\n", "thousands separator"),
+        ("item,mu\na,1\nb,high\n", "line 3: mu 'high' is not a number"),
+    ],
+)
+def test_faults_are_named(tmp_path, text, cause):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_table(tmp_path / "t.csv", ["item", "mu"]).numbers("mu")
+
+
+@given(st.lists(st.text("ab=+-@',;\"é0", min_size=1), min_size=1, max_size=5))
+def test_text_survives_a_round_trip_and_is_never_a_formula(tmp_path_factory, items):
+    path = tmp_path_factory.getbasetemp() / "round_trip.csv"
+    write_table(pd.DataFrame({"item": items, "mu": -1.0}), path)
+    assert read_table(path, ["item", "mu"]).text("item").tolist() == items
+    assert not pd.read_csv(path, dtype=str)["item"].str.match("[=+@-]").any()
