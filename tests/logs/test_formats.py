@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from roadsight.errors import InputError, RoadsightWarning
-from roadsight.recordings.open import open_recording
+from roadsight.recordings.open import open_logs, open_recording
 from roadsight.recordings.writer import write_video
 
 
@@ -118,6 +118,14 @@ def test_a_table_takes_the_video_with_its_name(tmp_path):
     save_controls(tmp_path / "b.csv", np.arange(30) / 10)
     assert open_recording(tmp_path / "b.csv").read([0]).min() > 190
     assert open_recording(tmp_path / "a.mp4").signals == {}
+    named, paired = (
+        open_logs([tmp_path / "b.mp4"]),
+        open_logs([tmp_path / "a.mp4", tmp_path / "b.csv"]),
+    )
+    assert [(log.name, log.read([0]).min() > 190) for log in named + paired] == [
+        ("b.csv", True),
+        ("b.csv", False),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from roadsight.driver.settings import Settings
 from roadsight.driver.training import train
 from roadsight.errors import InputError
 from roadsight.recordings.base import Recording
-from roadsight.recordings.open import open_recording
+from roadsight.recordings.open import open_logs, open_recording
 from roadsight.storage import PathLike, write_json
 from roadsight.tables import write_table
 
@@ -51,10 +51,10 @@ def train_driver(
     )
     sources = [logs] if isinstance(logs, str | os.PathLike | Recording) else list(logs)
     if out is None:
-        return train(list(map(_recording, sources)), settings, device=device)
+        return train(_logs(sources), settings, device=device)
     _check_output(out, *sources)
     checkpoint = Path(f"{out}.checkpoint")
-    model = train(list(map(_recording, sources)), settings, device=device, checkpoint=checkpoint)
+    model = train(_logs(sources), settings, device=device, checkpoint=checkpoint)
     model.save(out)
     checkpoint.unlink(missing_ok=True)
     return model
@@ -72,7 +72,7 @@ def evaluate_driver(
 
     `out` gets metrics.json, predictions.csv and report.html.
     """
-    driver, recording = _model(model, device), _recording(log)
+    driver, recording = _model(model, device), _logs([log])[0]
     result = prediction.compare(driver, recording, include_seen=include_seen)
     metrics = {
         "version": 1,
@@ -105,7 +105,8 @@ def predict_driver(
     """A row a window: its last frame's `time_s`, each control's mean, then its ten steps."""
     if out is not None:
         _check_output(out, model, recording)
-    rows = _table(prediction.forecast(_model(model, device), _recording(recording)))
+    opened = recording if isinstance(recording, Recording) else open_recording(recording)
+    rows = _table(prediction.forecast(_model(model, device), opened))
     if out is not None:
         write_table(rows, out)
     return rows
@@ -125,8 +126,9 @@ def _model(model: PathLike | DriverModel, device: str) -> DriverModel:
     return DriverModel.load(model, device=device)
 
 
-def _recording(source: Source) -> Recording:
-    return source if isinstance(source, Recording) else open_recording(source)
+def _logs(sources: list[Source]) -> list[Recording]:
+    opened = [source for source in sources if isinstance(source, Recording)]
+    return opened + open_logs([source for source in sources if not isinstance(source, Recording)])
 
 
 def _check_output(out: PathLike, *inputs: object) -> None:
@@ -137,7 +139,7 @@ def _check_output(out: PathLike, *inputs: object) -> None:
     given = [Path(one).resolve() for one in inputs if isinstance(one, str | os.PathLike)]
     in_log = target.parent in given and target.exists() and target.suffix != ".safetensors"
     if target in given or in_log:
-        raise InputError(f"{out}: this file is part of the input; write to another name.")
+        raise InputError(f"{out}: this file is, or may be, part of the input; write elsewhere.")
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{out}: nothing can be written in {folder}.")

@@ -37,7 +37,7 @@ def sample_frames(recording: Recording, model: DriverModel) -> Iterator[Sample]:
         raise InputError(
             f"{recording.name}: the model needs stereo video, and this has one camera."
         )
-    if recording.frame_rate < (1 - _SAME_RATE) * model.frame_rate and recording.duration_s > 1:
+    if recording.frame_rate < (1 - _SAME_RATE) * model.frame_rate:
         warnings.warn(
             f"{recording.name}: it has {recording.frame_rate:g} frames a second and the model "
             f"reads {model.frame_rate:g}, so some frames are shown twice.",

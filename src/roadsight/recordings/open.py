@@ -1,5 +1,6 @@
 """Opening any path as a recording, with its format recognised from what is there."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from roadsight.errors import InputError, name_some
@@ -18,6 +19,17 @@ def open_recording(path: PathLike) -> Recording:
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     return _open_folder(path) if path.is_dir() else _open_file(path)
+
+
+def open_logs(paths: Sequence[PathLike]) -> list[Recording]:
+    """Open paths whose controls are wanted. A video stands for the table that goes with it."""
+    given = list(dict.fromkeys(map(Path, paths)))
+    clips = [path for path in given if path.suffix.lower() in VIDEO_SUFFIXES]
+    tables = [path for path in given if path.suffix.lower() in videos.TABLE_SUFFIXES]
+    if clips and len(tables) == 1 and len(clips) == len(given) - 1:
+        return [videos.VideoLog(videos.left_then_right(tables[0], clips), tables[0])]
+    logs = [videos.table_for(path) or path if path in clips else path for path in given]
+    return [open_recording(log) for log in dict.fromkeys(logs)]
 
 
 def _open_file(file: Path) -> Recording:

@@ -1,5 +1,6 @@
 """One or two videos with a table of `time_s,steer,throttle`."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
@@ -68,6 +69,8 @@ def read_controls(path: Path) -> dict[str, Signal]:
     table = read_table(path, tuple(_ALIASES), aliases=_ALIASES)
     rows = np.column_stack([table.numbers(column, allow_empty=True) for column in _ALIASES])
     complete = np.isfinite(rows).all(1)
+    if not complete.any():
+        raise InputError(f"{path}: no row has a value in each of time_s, steer and throttle.")
     warn_skipped(path, int((~complete).sum()), len(rows), "an empty cell")
     rows = np.unique(rows[complete], axis=0)
     times_s, moment = np.unique(rows[:, 0], return_inverse=True)
@@ -95,10 +98,16 @@ def files_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
 def videos_for(table: Path) -> list[Path]:
     """The videos named after a table or, failing that, all those in its folder."""
     videos = files_in(table.parent, VIDEO_SUFFIXES)
-    names = {table.stem.lower()}
-    names |= {f"{table.stem.lower()}{mark}{side}" for mark in "_-. " for side in ("left", "right")}
-    named = [video for video in videos if video.stem.lower() in names]
-    return left_then_right(table, named or videos)
+    return left_then_right(table, [video for video in videos if _goes_with(video, table)] or videos)
+
+
+def table_for(video: Path) -> Path | None:
+    tables = files_in(video.parent, TABLE_SUFFIXES) if video.is_file() else []
+    return next((table for table in tables if _goes_with(video, table)), None)
+
+
+def _goes_with(video: Path, table: Path) -> bool:
+    return re.sub(r"[-_. ](left|right)$", "", video.stem.lower()) == table.stem.lower()
 
 
 def left_then_right(source: Path, videos: list[Path]) -> list[Path]:
