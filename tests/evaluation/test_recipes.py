@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import SVR
 
 import roadsight
+from roadsight.api.study import Study
 from roadsight.errors import InputError, RoadsightWarning
 from roadsight.features.detector import Detections, Detector
 from roadsight.features.frames import FrameExtractor
@@ -18,6 +20,9 @@ from roadsight.load.model import LoadModel
 from roadsight.load.svr import squared_distances
 from roadsight.load.svr_tuning import CrossValidation
 from roadsight.reports.weight_maps import weight_maps
+from roadsight.study.app import create_app
+from roadsight.study.database import Database
+from roadsight.study.server import links
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "load_svr_v1.safetensors"
 
@@ -177,6 +182,26 @@ def test_weight_maps_point_at_the_cell_that_matters(known, tmp_path, monkeypatch
     pedestrians = weight_maps(model).axes[1].images[0].get_array()
     assert np.argwhere(pedestrians > 0).tolist() == [[2, 3]]
     assert cv2.imread(tmp_path / "m.weights.png") is not None
+
+
+def test_a_study_brings_its_clips_drives_and_labels(fresh, tmp_path):
+    with pytest.raises(InputError, match="not a study"):
+        roadsight.train(fresh[0], features="colour")
+    study = Study.create(tmp_path / "study", fresh[0], pairs_per_rater=80)
+    with Database(study.folder) as database:
+        items = dict(map(tuple, database.rows("SELECT alias, item FROM clips")))
+    rating = fresh[1].set_index("item")["mu"]
+    link, token = links(study.folder, "").raters, "a" * 32
+    with TestClient(create_app(study.folder)) as client:
+        state = client.post(link + "join", json={"token": token, "consent": True, "licence": True})
+        while (state := state.json())["stage"] == "judging":
+            offer = state["offers"][0]
+            left, right = (rating[items[offer[side]]] for side in ("left", "right"))
+            vote = {"offer": offer["id"], "choice": "left" if left > right else "right"}
+            state = client.post(link + "vote", json={"token": token, "response_s": 3, **vote})
+    card = roadsight.train(study.folder, features="colour").card
+    assert (card["clips"], card["groups"]) == (30, 10)
+    assert card["out_of_fold"]["pair_accuracy"] > 0.65
 
 
 def test_an_interrupted_extraction_resumes(tmp_path):

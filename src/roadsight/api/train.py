@@ -1,6 +1,7 @@
 """Train a load model from rated clips."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from roadsight.ratings.labels import read_labels
 from roadsight.storage import PathLike, write_bytes
 from roadsight.study.folder import is_study, training_data
 
-Labels = PathLike | pd.DataFrame
+Labels: TypeAlias = PathLike | pd.DataFrame
 
 
 def train(

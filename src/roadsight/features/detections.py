@@ -71,8 +71,8 @@ def frame_statistics(detections: Detections) -> Floats:
     for side in _GRIDS:
         column, row = np.clip(detections.centres * side, 0, side - 1).astype(int).T
         cells = first_cell + row * side + column
-        np.add.at(statistics, (detections.classes, 0, cells), detections.scores)
-        np.add.at(statistics, (detections.classes, 1, cells), 1)
+        np.add.at(statistics[:, 0], (detections.classes, cells), detections.scores)
+        np.add.at(statistics[:, 1], (detections.classes, cells), 1)
         first_cell += side**2
     statistics[:, 2] = statistics[:, 1] > 0
     return statistics.ravel()
@@ -81,7 +81,7 @@ def frame_statistics(detections: Detections) -> Floats:
 def count_weights(weights: Floats) -> dict[str, Floats]:
     """A linear model's weights for the number of each class on the 4 x 4 grid (Figure 6).
 
-    The mean and the maximum are added: the effect of one more that stays in a cell throughout.
+    Those of the mean and of the maximum over frames are added.
     """
     shaped = weights.reshape(len(_POOLINGS), len(CLASSES), len(_STATISTICS), len(_CELLS))
     finest = shaped[:, :, _STATISTICS.index("count"), -16:].sum(axis=0)

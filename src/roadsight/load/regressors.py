@@ -9,7 +9,7 @@ import pandas as pd
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.load.model import Head
-from roadsight.load.ridge import LinearHead, fit_ridge
+from roadsight.load.ridge import LinearHead, _standardise, fit_ridge
 from roadsight.load.splits import split_clips
 from roadsight.load.svr import KernelHead, squared_distances
 from roadsight.model import Floats
@@ -86,7 +86,9 @@ def fit_fixed_ridge(features: Floats, ratings: Floats, penalty: float) -> Linear
     from sklearn.linear_model import Ridge
 
     centre, inverse_scale = features.mean(axis=0), _inverse_scale(features)
-    fitted = Ridge(penalty * len(ratings)).fit((features - centre) * inverse_scale, ratings)
+    fitted = Ridge(penalty * len(ratings)).fit(
+        _standardise(features, centre, inverse_scale), ratings
+    )
     bias = np.array(fitted.intercept_)
     return LinearHead(centre, inverse_scale, fitted.coef_, np.zeros_like(centre), np.array(0), bias)
 

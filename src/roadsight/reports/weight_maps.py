@@ -12,7 +12,8 @@ def weight_maps(model: LoadModel) -> Figure | None:
     """Only a ridge model on the Detection Bank has such weights."""
     if not (isinstance(model.extractor, DetectionBank) and isinstance(model.head, LinearHead)):
         return None
-    maps = count_weights(model.head.weights * model.head.inverse_scale)
+    # Standardised weights: for each object counted, a nearly empty cell would drown the rest.
+    maps = count_weights(model.head.weights)
     reach = max(abs(cells).max() for cells in maps.values()) or 1.0
     figure = Figure(figsize=(9, 2.7), layout="constrained")
     for axes, (name, cells) in zip(figure.subplots(1, 2), maps.items(), strict=True):
@@ -21,5 +22,5 @@ def weight_maps(model: LoadModel) -> Figure | None:
             ink = "white" if abs(value) > 0.6 * reach else "black"
             axes.text(column, row, f"{value:+.2f}", ha="center", va="center", color=ink)
         axes.set(title=f"{name.capitalize()}s", xticks=[], yticks=[])
-    figure.colorbar(image, ax=figure.axes, label="Load for each one counted", shrink=0.8)
+    figure.colorbar(image, ax=figure.axes, label="Load for one SD more", shrink=0.8)
     return figure
