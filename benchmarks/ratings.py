@@ -7,6 +7,7 @@ from pathlib import Path
 import choix
 import evalica
 import numpy as np
+import pandas as pd
 import trueskill
 from scipy.optimize import minimize_scalar
 from scipy.special import log_expit
@@ -79,28 +80,35 @@ def best_log_loss(gaps):
     return result.fun
 
 
+def held_out_losses(train, test):
+    """Bradley-Terry peers may choose their penalty and scale on the test rows."""
+    models = {"roadsight": fit_converged(train), "trueskill": with_trueskill(train)}
+    losses = {
+        name: -np.log(beliefs.chance(test.winners, test.losers)).mean()
+        for name, beliefs in models.items()
+    }
+    scores = with_evalica(train.winners.tolist(), train.losers.tolist())
+    scores = np.log(scores.reindex(range(train.size)).clip(1e-9, 1e9))
+    strengths = {"evalica": scores.fillna(scores.median()).to_numpy()}
+    pairs = np.column_stack([train.winners, train.losers]).tolist()
+    for alpha in (0.1, 0.4, 1.0):
+        strengths[f"choix alpha={alpha}"] = choix.opt_pairwise(
+            train.size, pairs, alpha=alpha, tol=1e-3
+        )
+    for name, strength in strengths.items():
+        losses[name] = best_log_loss(strength[test.winners] - strength[test.losers])
+    return losses
+
+
 def log_loss():
-    """A fifth is held out. Bradley-Terry peers may choose their penalty and scale on it."""
+    """Hold out a fifth at random, as many times as it takes to test 5,000 rows."""
     for path in sorted(STUDIES.glob("*.csv")):
         _, outcomes = number_items(read_judgements(path))
         outcomes = outcomes[~outcomes.ties]
-        held_out = np.random.default_rng(1).random(len(outcomes)) < 0.2
-        train, test = outcomes[~held_out], outcomes[held_out]
-        models = {"roadsight": fit_converged(train), "trueskill": with_trueskill(train)}
-        losses = {
-            name: -np.log(beliefs.chance(test.winners, test.losers)).mean()
-            for name, beliefs in models.items()
-        }
-        scores = with_evalica(train.winners.tolist(), train.losers.tolist())
-        scores = np.log(scores.reindex(range(train.size)).clip(1e-9, 1e9))
-        strengths = {"evalica": scores.fillna(scores.median()).to_numpy()}
-        pairs = np.column_stack([train.winners, train.losers]).tolist()
-        for alpha in (0.1, 0.4, 1.0):
-            fitted = choix.opt_pairwise(train.size, pairs, alpha=alpha, tol=1e-3)
-            strengths[f"choix alpha={alpha}"] = fitted
-        for name, strength in strengths.items():
-            losses[name] = best_log_loss(strength[test.winners] - strength[test.losers])
-        print(path.stem, *(f"{name} {loss:.4f};" for name, loss in losses.items()), flush=True)
+        splits = np.random.default_rng(1).random((-(-25_000 // len(outcomes)), len(outcomes))) < 0.2
+        losses = pd.DataFrame(held_out_losses(outcomes[~rows], outcomes[rows]) for rows in splits)
+        means = (f"{name} {loss:.4f};" for name, loss in losses.mean().items())
+        print(path.stem, *means, flush=True)
 
 
 def raters():
@@ -109,18 +117,24 @@ def raters():
         found, blamed, errors = [], [], []
         for seed in range(100, 108):
             crowd = make_crowd(seed, clickers=10, unevenness=0.25)
-            review = review_judgements(read_judgements(simulate_judgements(crowd, count, pairing)))
+            judgements = read_judgements(simulate_judgements(crowd, count, pairing))
+            review = review_judgements(judgements, in_order=True)
             clicker, flagged = review.raters["rater"].astype(int) < 10, review.raters["flag"] != ""
             found += list(flagged[clicker])
             blamed += list(flagged[~clicker])
             truth = crowd.values[review.ratings["item"].astype(int)]
             errors.append(
-                (review.reliability.at(), np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2)
+                (
+                    review.reliability.at(),
+                    review.reliability.from_halves,
+                    np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2,
+                )
             )
-        estimated, true = np.mean(errors, axis=0)
+        estimated, from_halves, true = np.mean(errors, axis=0)
         print(
             f"{pairing} pairs: flagged {sum(found)} of {len(found)} clickers and {sum(blamed)} of "
-            f"{len(blamed)} honest raters; reliability {estimated:.3f} (true {true:.3f})",
+            f"{len(blamed)} honest raters; reliability {estimated:.3f}, "
+            f"from halves {from_halves:.3f}, true {true:.3f}",
             flush=True,
         )
 

@@ -34,13 +34,29 @@ def test_agreement_with_and_without_the_raters_own_votes():
     assert raters["agreement_left_out"].tolist() == [0, 0]
 
 
-def test_reliability_matches_the_share_of_truth_in_the_ratings():
+@pytest.mark.parametrize("pairing", ["random", "active"])
+def test_reliability_matches_the_share_of_truth_in_the_ratings(pairing):
     crowd = make_crowd(2, items=500, raters=20)
-    review = review_judgements(read_judgements(simulate_judgements(crowd, 5000)))
+    judgements = read_judgements(simulate_judgements(crowd, 10_000, pairing))
+    review = review_judgements(judgements, in_order=pairing == "active")
     truth = crowd.values[review.ratings["item"].astype(int)]
     explained = np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2
     assert review.reliability.at() == pytest.approx(explained, abs=0.04)
     assert "are worth buying" in review.reliability.advice
+    if pairing == "random":
+        assert review.reliability.from_halves == pytest.approx(explained, abs=0.04)
+
+
+def test_a_small_study_of_noise_is_not_called_reliable():
+    crowds = (make_crowd(seed, items=20, raters=5, clickers=5) for seed in range(8))
+    reviews = (review_judgements(read_judgements(simulate_judgements(c, 500))) for c in crowds)
+    assert np.mean([review.reliability.at() for review in reviews]) < 0.25
+
+
+def test_active_pairing_does_not_make_guessing_look_reliable():
+    guesses = simulate_judgements(make_crowd(0, items=200, raters=8, clickers=8), 5200, "active")
+    reliability = review_judgements(read_judgements(guesses), in_order=True).reliability
+    assert reliability.value < 0.35
 
 
 def test_side_bias(small_study):

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import log_ndtr, ndtri
 
 from roadsight.ratings.outcomes import MU, NOISE, SIGMA, Beliefs, Outcomes, tie_update, win_update
 
@@ -28,6 +28,24 @@ def fit_online(outcomes: Outcomes) -> Beliefs:
             mu[items] += sign * doubt / scale * shift
             variance[items] = doubt * (1 - doubt / scale**2 * lost)
     return Beliefs(mu, variance, SIGMA, margin)
+
+
+def forecast_spread(outcomes: Outcomes) -> float:
+    """The prior spread with which earlier rows best forecast later ones. Ties are left out."""
+    outcomes = outcomes[~outcomes.ties]
+    spreads = np.geomspace(0.1, 40, 48)
+    mu, variance = np.zeros((outcomes.size, len(spreads))), np.tile(spreads**2, (outcomes.size, 1))
+    score = np.zeros(len(spreads))
+    for rows in _independent_batches(outcomes):
+        winners, losers = outcomes.winners[rows], outcomes.losers[rows]
+        scale = np.sqrt(NOISE + variance[winners] + variance[losers])
+        lead = (mu[winners] - mu[losers]) / scale
+        score += log_ndtr(lead).sum(axis=0)
+        shift, lost = win_update(lead, 0.0)
+        for items, sign in (winners, 1), (losers, -1):
+            mu[items] += sign * variance[items] / scale * shift
+            variance[items] *= 1 - variance[items] / scale**2 * lost
+    return float(spreads[score.argmax()])
 
 
 def _independent_batches(outcomes: Outcomes) -> list[np.ndarray]:

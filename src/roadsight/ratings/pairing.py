@@ -13,6 +13,8 @@ Pair = tuple[int, int]
 """Two item numbers, the lower first."""
 
 _EVEN_PAIR_PRECISION = 2 / np.pi / NOISE
+_WIDE_ITEMS, _MOST_WIDE = 30, 0.2
+"""Random pairs take the share of judgements that this many items would, up to a limit."""
 _CROWDING_POWER = 1.4
 """One step ahead, 2 is best for ranks. This ranks as well, and rates the two ends better."""
 
@@ -78,6 +80,12 @@ class PairChooser:
         need, place = self._needs_and_places()
         neediest = np.argsort(-need)[: 2 * self.plan_size]
         pairs = neediest[np.argsort(place[neediest])].reshape(-1, 2)
+        # Neighbours split evenly whether the ratings are right or raters only guess, so a few
+        # random pairs must test the scale. A study of any size needs about the same number.
+        size = len(place)
+        wide = self.rng.random(len(pairs)) < min(_MOST_WIDE, _WIDE_ITEMS / size)
+        if self.pairing == "active":
+            pairs[wide, 1] = (pairs[wide, 0] + self.rng.integers(1, size, wide.sum())) % size
         # Items added late would otherwise meet only each other, on a scale of their own.
         inside = np.flatnonzero(~self._outside)
         if len(inside) > max(2, self.plan_size):

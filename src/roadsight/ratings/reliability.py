@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadsight.ratings.converged import ROUGH, fit_converged
-from roadsight.ratings.outcomes import Outcomes
+from roadsight.ratings.online import forecast_spread
+from roadsight.ratings.outcomes import MU, Beliefs, Outcomes
 
 GOOD_RELIABILITY = 0.9
 _SPLITS = 10
@@ -17,6 +18,8 @@ _LEAST_TO_PROJECT = 0.2
 
 @dataclass(frozen=True)
 class Reliability:
+    value: float
+    """The share of the ratings' variance that is real, by their own uncertainty."""
     split_half: float
     """The mean correlation between ratings from two halves of the study."""
     by_rater: bool
@@ -26,9 +29,13 @@ class Reliability:
     judgements: int
 
     def at(self, multiple: float = 1) -> float:
-        """The Spearman-Brown reliability with this multiple of the judgements."""
-        half = max(self.split_half, 0.0)
-        return 2 * multiple * half / (1 + (2 * multiple - 1) * half)
+        """The reliability with this multiple of the judgements."""
+        return _spearman_brown(self.value, multiple)
+
+    @property
+    def from_halves(self) -> float:
+        """A check that needs no model. It is biased if pairs were chosen from earlier answers."""
+        return _spearman_brown(max(self.split_half, 0.0), 2)
 
     @property
     def advice(self) -> str:
@@ -40,7 +47,7 @@ class Reliability:
             )
         if now < _LEAST_TO_PROJECT:
             return (
-                "The two halves of the study barely agree. Either it is too early to tell, or "
+                "The ratings are mostly noise so far. Either it is too early to tell, or "
                 "raters understand the question differently."
             )
         multiple = GOOD_RELIABILITY * (1 - now) / (now * (1 - GOOD_RELIABILITY))
@@ -51,15 +58,17 @@ class Reliability:
         )
 
 
-def split_half(outcomes: Outcomes, raters: np.ndarray, seed: int = 0) -> Reliability | None:
-    """Rate random halves separately and correlate them. None if there is too little to split."""
+def measure_reliability(
+    outcomes: Outcomes, raters: np.ndarray, *, in_order: bool
+) -> Reliability | None:
+    """Return None if there is too little to rate two halves separately."""
     numbers = np.unique(raters, return_inverse=True)[1]
     by_rater = numbers.max() + 1 >= _LEAST_RATERS
     if not by_rater:
         # Numbered by content, so that the order of rows has no effect.
         numbers = np.argsort(np.lexsort((outcomes.ties, outcomes.losers, outcomes.winners)))
     whole = fit_converged(outcomes, tolerance=ROUGH)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     correlations, shared = [], []
     for _ in range(_SPLITS):
         in_first = _even_halves(np.bincount(numbers), rng)[numbers]
@@ -77,7 +86,29 @@ def split_half(outcomes: Outcomes, raters: np.ndarray, seed: int = 0) -> Reliabi
     if not correlations:
         return None
     mean = float(np.mean(correlations))
-    return Reliability(mean, bool(by_rater), round(float(np.mean(shared))), len(outcomes))
+    # Active pairing makes a lucky win look confirmed, as the winner then splits evenly with other
+    # winners. Only forecasts of answers not yet given are free of that.
+    spread = forecast_spread(outcomes) if in_order else None
+    items, value = round(float(np.mean(shared))), _real_share(whole, outcomes, spread)
+    return Reliability(value, mean, bool(by_rater), items, len(outcomes))
+
+
+def _spearman_brown(reliability: float, multiple: float) -> float:
+    return multiple * reliability / (1 + (multiple - 1) * reliability)
+
+
+def _real_share(beliefs: Beliefs, outcomes: Outcomes, spread: float | None) -> float:
+    judged = outcomes.comparisons > 0
+    variance, spread_squared = beliefs.variance[judged], beliefs.spread**2
+    evidence = np.maximum(1 / variance - 1 / spread_squared, 1e-12)
+    if spread:
+        return float(np.mean(evidence / (evidence + 1 / spread**2)))
+    # Learn the spread again without its prior, which would flatter a small study of noise.
+    observed = (beliefs.mu[judged] - MU) / variance / evidence
+    for _ in range(200):
+        real = evidence / (evidence + 1 / spread_squared)
+        spread_squared = max(((real * observed) ** 2).sum() / real.sum(), 1e-12)
+    return float(real.mean())
 
 
 def _even_halves(sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,7 @@ from roadsight.errors import InputError, name_some
 from roadsight.ratings.fit import Method, fit_ratings
 from roadsight.ratings.outcomes import number_items
 from roadsight.ratings.raters import even_split_p, rater_table, side_choices
-from roadsight.ratings.reliability import Reliability, split_half
+from roadsight.ratings.reliability import Reliability, measure_reliability
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,16 @@ def counted_rows(judgements: pd.DataFrame, exclude: Collection[str]) -> np.ndarr
 
 
 def review_judgements(
-    judgements: pd.DataFrame, *, method: Method = "converged", exclude: Collection[str] = ()
+    judgements: pd.DataFrame,
+    *,
+    method: Method = "converged",
+    exclude: Collection[str] = (),
+    in_order: bool = False,
 ) -> Review:
-    """Review a table from `read_judgements`. Disconnected groups show in the ratings."""
+    """Review a table from `read_judgements`. Disconnected groups show in the ratings.
+
+    `in_order` says that the rows are in the order given, which adaptive studies need.
+    """
     counted = counted_rows(judgements, exclude)
     kept = judgements[counted]
     ratings = fit_ratings(kept, method=method, warn=False)
@@ -59,7 +66,9 @@ def review_judgements(
         raters=rater_table(judgements, outcomes, counted, mu),
         judgements=len(kept),
         ties=int(kept["tie"].sum()),
-        reliability=split_half(outcomes[counted], kept["rater"].factorize(sort=True)[0]),
+        reliability=measure_reliability(
+            outcomes[counted], kept["rater"].factorize(sort=True)[0], in_order=in_order
+        ),
         side_bias=SideBias(float(chose_left / sided), float(even_split_p(chose_left, sided)))
         if sided
         else None,

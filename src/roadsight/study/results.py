@@ -58,7 +58,7 @@ def read_results(database: Database) -> Results:
     if len(counted):
         judgements = _judgements(votes)
         excluded = set(judgements["rater"].unique()) - set(counted["rater"].unique())
-        review = review_judgements(judgements, exclude=excluded)
+        review = review_judgements(judgements, exclude=excluded, in_order=True)
         ratings, quality = review.ratings, review.raters[quality.columns]
     raters = raters.join(quality.set_index("rater"), on="rater").fillna({"flag": ""})
     return Results(votes, counted, raters, ratings, review)
