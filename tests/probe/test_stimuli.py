@@ -150,3 +150,15 @@ def test_bad_options_are_named(options, message):
 def test_footage_slower_than_the_model_reads_gets_a_warning():
     with pytest.warns(RoadsightWarning, match="its clips repeat frames"):
         roadsight.probe(steering(frame_rate=30), Drift(), windows=8, speeds=[2])
+
+
+def test_turns_are_kept_when_only_straight_driving_is_steady():
+    class Joystick(Drift):
+        @property
+        def signals(self):
+            steer = super().signals["steer"]
+            flicks = 1 + np.sin(steer.times_s * 9)
+            return {"steer": Signal(steer.times_s, steer.values * flicks)}
+
+    result = roadsight.probe(steering(), Joystick(logged=True), windows=15, speeds=[2])
+    assert set(result.windows["label"]) == {"left", "straight", "right"}

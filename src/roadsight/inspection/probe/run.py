@@ -30,7 +30,13 @@ from roadsight.inspection.probe.slopes import fit_slopes
 from roadsight.inspection.probe.stimuli import arrange, draw_shuffle
 from roadsight.inspection.probe.units import describe_units, units_to_draw
 from roadsight.inspection.probe.verdicts import judge
-from roadsight.inspection.probe.windows import MIN_WINDOWS, Window, in_order_of_use, list_windows
+from roadsight.inspection.probe.windows import (
+    MIN_WINDOWS,
+    Window,
+    in_order_of_use,
+    list_windows,
+    steady_windows,
+)
 from roadsight.inspection.wrappers.torch_model import NetworkModel
 from roadsight.model import Pixels, VideoModel
 from roadsight.progress import progress
@@ -64,7 +70,7 @@ def run_probe(
 
     rng = np.random.default_rng(seed)
     found = list_windows(model, recordings, windows)
-    steady = [window for window in found if window.steady]
+    steady = steady_windows(found)
     candidates = steady if len(steady) >= max(MIN_WINDOWS, min(windows, len(found)) // 4) else found
     with recording(profiled) if profiled else nullcontext() as take_units:
         battery = Battery(model, recordings, conditions, rng, interpolate, device, take_units)
@@ -80,7 +86,7 @@ def run_probe(
     result = _summarise(battery, responses[:, enough], ran)
     result.selection = _selection(battery, found, len(steady))
     result.skipped = skipped + _not_run(conditions, ran)
-    result.cautions = _cautions(battery, result.windows, candidates is found and steady != found)
+    result.cautions = _cautions(battery, result.windows, len(candidates) > len(steady))
 
     if battery.unit_sums is not None:
         result.units = describe_units(layers, battery.unit_sums[:, enough], ran)
@@ -156,7 +162,7 @@ def _examples(battery: Battery, ran: list[Condition]) -> dict[Condition, Pixels]
 def _selection(battery: Battery, found: Sequence[Window], steady: int) -> str:
     kept = f"Kept {len(battery.trials)} windows of {len(found)} candidates"
     logged = any(window.future for window in found)
-    parts = [f"{steady} candidates have steady controls" if logged else "no controls are logged"]
+    parts = [f"{steady} have the steadiest controls" if logged else "no controls are logged"]
     parts += [f"{count} passed over as {why}" for why, count in battery.dropped.items()]
     return f"{kept} ({'; '.join(parts)})."
 

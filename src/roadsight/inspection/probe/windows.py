@@ -14,6 +14,7 @@ CONTROLS = ("steer", "throttle")
 MIN_WINDOWS = 8
 STEADY_SPREAD = 0.35
 """A control's standard deviation within a window and its future, over that of its log."""
+STEADIEST_SHARE = 0.1
 PREDICTION_ERROR = 0.5
 """The largest error of a well-predicted control, in standard deviations of its log."""
 TURN = 0.5
@@ -28,7 +29,8 @@ class Window:
     start_s: float
     stretch: tuple[float, float]
     label: str
-    steady: bool
+    wobble: float
+    """The most that a control varies, in the terms of `STEADY_SPREAD`."""
     future: Mapping[str, tuple[float, float]]
     """For each control that varies, its mean over the future and its log's spread."""
 
@@ -62,6 +64,18 @@ def list_windows(model: VideoModel, recordings: Sequence[Recording], wanted: int
     return windows
 
 
+def steady_windows(windows: Sequence[Window]) -> list[Window]:
+    """Those with steady controls, and at least the steadiest few of each label.
+
+    A person with a joystick holds no turn steady, and straight windows alone have no steering
+    to explain.
+    """
+    wobble = pd.Series([window.wobble for window in windows])
+    by_label = wobble.groupby(np.array([window.label for window in windows]))
+    steady = wobble <= by_label.transform("quantile", STEADIEST_SHARE).clip(lower=STEADY_SPREAD)
+    return [window for window, kept in zip(windows, steady, strict=True) if kept]
+
+
 def in_order_of_use(windows: Sequence[Window], rng: np.random.Generator) -> list[Window]:
     """Order windows so that any first few share out the labels and are spread over time."""
     table = pd.DataFrame({"label": [window.label for window in windows]})
@@ -80,7 +94,7 @@ def _describe(
     now_s = model.spec.times_s[-1]
     ahead = np.asarray(getattr(model, "future_times_s", np.linspace(now_s, 2 * now_s, 10)))
     whole = np.linspace(0, max(now_s, ahead[-1]), _CONTROL_SAMPLES)
-    steady = np.ones(len(starts), bool)
+    wobble = np.zeros(len(starts))
     labels, future = [], {}
     for name in CONTROLS:
         signal = recording.signals.get(name)
@@ -88,8 +102,8 @@ def _describe(
             continue
         spread = float(signal.values.std())
         values = signal.at(starts[:, None] + whole)
-        steady &= values.std(axis=1) <= STEADY_SPREAD * spread
-        steady &= starts + whole[-1] <= stretch[1]
+        wobble = np.maximum(wobble, values.std(axis=1) / spread)
+        wobble[starts + whole[-1] > stretch[1]] = np.nan
         future[name] = signal.at(starts[:, None] + ahead).mean(axis=1), spread
         mean = values.mean(axis=1)
         if name == "steer":
@@ -103,7 +117,7 @@ def _describe(
             float(start),
             stretch,
             ", ".join(label[index] for label in labels) or "unlabelled",
-            bool(steady[index]),
+            float(wobble[index]),
             {name: (float(means[index]), spread) for name, (means, spread) in future.items()},
         )
         for index, start in enumerate(starts)
