@@ -11,6 +11,9 @@ Pixels = NDArray[np.uint8]
 
 Floats = NDArray[np.floating]
 
+GREY = 128
+"""The level that stands for a hidden region."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class InputSpec:

@@ -73,7 +73,9 @@ def index_packets(container: InputContainer, stream: VideoStream, name: str) -> 
 
     # AVI stamps only the decoding order, and an MPEG program stream only some packets.
     reordered = stream.codec_context.has_b_frames and container.format.name == "avi"
-    stamped = not reordered and container.format.name != "mpeg" and not np.isnan(pts_all[entries[0]])
+    stamped = (
+        not reordered and container.format.name != "mpeg" and not np.isnan(pts_all[entries[0]])
+    )
     tick_s = float(stream.time_base or 0)
     period_s = 1 / float(stream.guessed_rate or 25)
     if stamped:
@@ -145,4 +147,4 @@ def _ends_early(container: InputContainer, stream: VideoStream, count: int, last
         promised_s = float((stream.duration or 0) * (stream.time_base or 0))
     else:
         return False
-    return promised_s > last_s + 2 * _MIN_GAP_S
+    return bool(promised_s > last_s + 2 * _MIN_GAP_S)

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from roadsight.features.scene.layout import CHANNELS, COLUMN_OFFSETS, GRID, fitted_constants
-from roadsight.model import Floats
+from roadsight.features.scene.layout import CHANNELS, COLUMN_OFFSETS, GRID, PATCH, fitted_constants
+from roadsight.model import GREY, Floats, Pixels
 
 CONTENT_SIZE = 5 * CHANNELS
 TEXTURE_SIZE = 4 * CHANNELS
-_NEAR_ROAD = slice(2, 11)
+_NEAR_ROAD = np.isin(np.indices(GRID)[0], range(2, 11))
 _AHEAD = np.abs(COLUMN_OFFSETS) < 0.22
 
 
@@ -27,16 +28,34 @@ class RoadUserMaps(NamedTuple):
     signal_count: Floats
 
 
-def describe_view(tokens: Floats) -> Floats:
+def visible_patches(view: Pixels) -> np.ndarray:
+    """Which patches no block of flat mid-grey touches.
+
+    Occlusion maps paint such blocks. Read as content, one would look like an obstacle that had
+    just appeared, and raise the load wherever it was put.
+    """
+    flat = cv2.inRange(view, np.full(3, GREY), np.full(3, GREY))
+    blocks = cv2.morphologyEx(flat, cv2.MORPH_OPEN, np.ones((PATCH - 1, PATCH - 1), np.uint8))
+    return ~blocks.reshape(GRID[0], PATCH, GRID[1], PATCH).any(axis=(1, 3))
+
+
+def describe_view(tokens: Floats, visible: np.ndarray) -> Floats:
     """Map (layer, token, channel) to content, texture, road-user maps and patches, end to end."""
+
+    def within(layer: Floats, region: np.ndarray) -> Floats:
+        seen = region & visible
+        return layer[1:][(seen if seen.any() else region).ravel()]
+
     *early, last = tokens
-    road = last[1:].reshape(*GRID, CHANNELS)[_NEAR_ROAD]
     content = [last[0]]
-    for region in (road, road[:, _AHEAD]):
-        content += [region.mean(axis=(0, 1)), region.max(axis=(0, 1))]
-    texture = [pooled for layer in early for pooled in (layer[0], layer[1:].mean(axis=0))]
-    directions = last[1:] / np.linalg.norm(last[1:], axis=1, keepdims=True)
-    return np.concatenate([*content, *texture, _road_users(last[1:]).ravel(), directions.ravel()])
+    for region in (_NEAR_ROAD, _NEAR_ROAD & _AHEAD):
+        patches = within(last, region)
+        content += [patches.mean(axis=0), patches.max(axis=0)]
+    everywhere = np.ones(GRID, bool)
+    texture = [part for layer in early for part in (layer[0], within(layer, everywhere).mean(0))]
+    users = _road_users(last[1:]) * visible.ravel()
+    directions = last[1:] * (visible.ravel() / np.linalg.norm(last[1:], axis=1))[:, None]
+    return np.concatenate([*content, *texture, users.ravel(), directions.ravel()])
 
 
 def compare_views(first: Floats, second: Floats) -> tuple[Floats, RoadUserMaps, Floats]:
@@ -45,10 +64,12 @@ def compare_views(first: Floats, second: Floats) -> tuple[Floats, RoadUserMaps, 
     pooled, maps, patches = zip(
         *(np.split(view, [pooled_size, -patches_size]) for view in (first, second)), strict=True
     )
-    change = 1 - np.einsum("rcd,rcd->rc", *(each.reshape(*GRID, CHANNELS) for each in patches))
+    likeness = np.einsum("rcd,rcd->rc", *(each.reshape(*GRID, CHANNELS) for each in patches))
+    hidden = likeness == 0
+    likeness[hidden] = 1 if hidden.all() else likeness[~hidden].mean()
     users = RoadUserMaps(*np.reshape(maps, (2, -1, *GRID)).swapaxes(0, 1))
     # Rounding makes the change between equal views exactly zero.
-    return np.mean(pooled, axis=0), users, change.round(4)
+    return np.mean(pooled, axis=0), users, (1 - likeness).round(4)
 
 
 def _road_users(patches: Floats) -> Floats:

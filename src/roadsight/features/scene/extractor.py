@@ -14,6 +14,7 @@ from roadsight.features.scene.appearance import (
     CONTENT_SIZE,
     TEXTURE_SIZE,
     describe_view,
+    visible_patches,
     compare_views,
 )
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
@@ -80,7 +81,8 @@ class Scene(Extractor):
         views = np.ascontiguousarray(frames[:, :, self.rows_read])
         if kind == "flow":
             return np.stack([motion_maps(*pair) for pair in views])
-        return np.stack([describe_view(tokens) for tokens in self.backbone(views[:, 0])])
+        visible = map(visible_patches, views[:, 0])
+        return np.stack(list(map(describe_view, self.backbone(views[:, 0]), visible)))
 
     def pool(self, codes: Sequence[Floats]) -> Floats:
         pooled, users, change = compare_views(*codes[:2])

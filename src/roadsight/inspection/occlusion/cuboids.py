@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadsight.errors import InputError
-from roadsight.model import Floats, InputSpec, Pixels
+from roadsight.model import GREY, Floats, InputSpec, Pixels
 
-GREY = 128
 PAPER_CLIP = (640, 512, 60)
 """Width, height and frames. A box is given in these units and scaled to the model's window."""
 PAPER_BOX = (150, 150, 15)

@@ -44,7 +44,7 @@ function setUp(section, { bars, pictures }) {
     for (let time = 0; x(time) < svg.clientWidth - 24; time += tick) {
       add(svg, "text", { x: x(time), y: BOTTOM + 18, "text-anchor": "middle" }, clock(time));
     }
-    cursor = add(svg, "rect", { y: TOP, height: BOTTOM - TOP, width: 0, fill: "#1c2430", opacity: 0.2 });
+    cursor = add(svg, "rect", { y: TOP, height: BOTTOM - TOP, width: 0, fill: "none", stroke: "#1c2430" });
   }
 
   function show(index) {

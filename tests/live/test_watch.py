@@ -1,0 +1,109 @@
+import json
+import socket
+import subprocess
+import threading
+import time
+from contextlib import closing, suppress
+from itertools import islice
+
+import pytest
+from footage import write_street
+from hypothesis import given
+from hypothesis import strategies as st
+
+import roadsight
+from roadsight.load.live.alerts import HighLoadAlert
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return write_street(tmp_path_factory.mktemp("live") / "drive.mp4", 14, 6)
+
+
+@pytest.fixture(scope="module")
+def offline(video):
+    return roadsight.score(video, hop_s=0.5).set_index("start_s")["load"].to_dict()
+
+
+@pytest.fixture(scope="module")
+def transport_stream(video, ffmpeg):
+    command = [ffmpeg, "-v", "error", "-i", video, "-c", "copy", "-f", "mpegts", "-"]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def loads(events):
+    return {event["start_s"]: event["load"] for event in events if event["event"] == "score"}
+
+
+def test_a_file_scores_as_it_does_offline(video, offline):
+    assert loads(roadsight.watch(video)) == offline
+
+
+def test_standard_input_gives_json_lines(transport_stream, offline, run_cli, tmp_path):
+    (tmp_path / "drive.ts").write_bytes(transport_stream)
+    with (tmp_path / "drive.ts").open("rb") as source:
+        result = run_cli("watch", "-", stdin=source)
+    events = [json.loads(line) for line in result.stdout.splitlines()]
+    assert loads(events) and loads(events).items() <= offline.items()
+    assert events[-1]["event"] == "no_signal"
+
+
+def test_a_slow_reader_gets_the_newest_window_not_a_queue(video, offline):
+    events = roadsight.watch(video, realtime=True)
+    first = next(events)
+    time.sleep(2)
+    rest = loads(events)
+    assert min(rest) >= first["start_s"] + 1
+    assert rest.items() <= offline.items()
+
+
+def test_a_stalled_stream_is_reported_and_rejoined(transport_stream, offline):
+    server = socket.create_server(("127.0.0.1", 0))
+    done = threading.Event()
+
+    def serve():
+        with suppress(OSError), server.accept()[0] as first:
+            first.sendall(transport_stream)  # and then nothing, with the connection left open
+            with server.accept()[0] as second:
+                second.sendall(transport_stream)
+                done.wait(60)
+
+    threading.Thread(target=serve, daemon=True).start()
+    url = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+    with closing(server), closing(roadsight.watch(url)) as events:
+        before = []
+        while (event := next(events))["event"] != "no_signal":
+            before.append(event)
+        after = next(event for event in islice(events, 5) if event["event"] == "score")
+        done.set()
+    assert loads(before) and loads(before).items() <= offline.items()
+    assert after["start_s"] > max(loads(before))
+    assert after["load"] in offline.values()
+
+
+def test_a_password_reaches_no_output(run_cli):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        place = f"user:hunter2@127.0.0.1:{unused.getsockname()[1]}/live?key=hunter2"
+        with closing(roadsight.watch(f"rtsp://{place}")) as events:
+            event = next(events)
+        assert event["event"] == "no_signal" and "hunter2" not in str(event)
+        for mistyped in (f"rstp://{place}", f"rtsp:/{place}"):
+            result = run_cli("watch", mistyped)
+            assert result.returncode == 1 and "hunter2" not in result.stdout + result.stderr
+
+
+def test_warnings_need_two_windows_and_end_below_the_band():
+    alert = HighLoadAlert(80, 10)
+    percentiles = [85, 60, 85, 85, 75, 72, 60, 90, 60, None, 79]
+    changes = {at: state for at, value in enumerate(percentiles) if (state := alert.update(value))}
+    assert changes == {3: "start", 9: "end"}
+
+
+@given(st.lists(st.none() | st.floats(0, 100)))
+def test_warnings_alternate_and_never_switch_twice_in_a_row(percentiles):
+    alert = HighLoadAlert(80, 10)
+    states = [alert.update(value) for value in percentiles]
+    changes = list(filter(None, states))
+    assert changes == (["start", "end"] * len(changes))[: len(changes)]
+    assert not any(map(all, zip(states, states[1:], strict=False)))

@@ -1,0 +1,79 @@
+import resource
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+from footage import write_street
+
+import roadsight
+from roadsight.load.archive import worker
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    for number in range(10):
+        write_street(folder / "in" / f"{number}.mp4", 2 * number, 4)
+    roadsight.score(folder / "in", out=folder / "out", report=False)
+    return folder / "in", (folder / "out/scores.csv").read_bytes()
+
+
+@pytest.fixture
+def scored_files(monkeypatch):
+    names, original = [], worker.window_frames
+
+    def counting(recording, *rest):
+        names.append(recording.name)
+        return original(recording, *rest)
+
+    monkeypatch.setattr(worker, "window_frames", counting)
+    return names
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_resumes_to_the_same_scores(archive, tmp_path, scored_files, stop):
+    videos, expected = archive
+    process = subprocess.Popen(
+        [sys.executable, "-m", "roadsight", "score", videos, "-o", tmp_path, "--hop", "2"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not any(path.stat().st_size > 500 for path in tmp_path.glob(".pieces/[!.]*")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(stop)
+    message = process.communicate()[1]
+    assert len(message.splitlines()) == (stop == signal.SIGINT)
+    assert not (tmp_path / "scores.csv").exists()
+    roadsight.score(videos, out=tmp_path, report=False)
+    assert len(scored_files) < 10
+    assert (tmp_path / "scores.csv").read_bytes() == expected
+
+
+def test_only_a_changed_file_or_model_is_rescored(tmp_path, scored_files):
+    videos = [write_street(tmp_path / name, seconds=2) for name in ("a.mp4", "b.mp4")]
+    options = {"out": tmp_path / "out", "report": False}
+    before = roadsight.score(videos, **options)["load"]
+    write_street(videos[1], 20, 2)
+    after = roadsight.score(videos, **options)["load"]
+    assert scored_files[2:] == ["b.mp4"]
+    assert (after == before).tolist() == [True, False]
+
+    model = roadsight.LoadModel.load()
+    raised = replace(model, head=replace(model.head, bias=model.head.bias + 1))
+    shifted = roadsight.score(videos, model=raised, **options)["load"]
+    assert shifted.tolist() == pytest.approx(after + 1, abs=2e-3)
+
+
+def test_a_disk_that_refuses_more_gives_one_line(archive, tmp_path, run_cli):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    result = run_cli("score", archive[0] / "0.mp4", "-o", tmp_path, preexec_fn=limit_files)
+    assert result.returncode == 1
+    assert result.stderr == f"error: {tmp_path / 'report.html'}: File too large.\n"
+    assert not (tmp_path / "scores.csv").exists() and not list(tmp_path.glob(".*partial*"))

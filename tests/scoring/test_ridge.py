@@ -1,0 +1,49 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from roadsight.features.base import Block
+from roadsight.load.familiarity import fit_familiarity
+from roadsight.load.ridge import fit_ridge
+
+
+def error(head, features, truth):
+    return np.std(head.predict(features) - truth) / np.std(truth)
+
+
+def test_a_small_useful_block_is_not_drowned_by_a_large_useless_one():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(300, 503))
+    truth = features[:, :3].sum(axis=1)
+    train, ratings = features[:100], truth[:100] + random.normal(0, 0.3, 100)
+    split = fit_ridge(train, ratings, blocks=[Block("useful", 3), Block("noise", 500)])
+    assert error(split, features[100:], truth[100:]) < 0.15
+    assert error(fit_ridge(train, ratings), features[100:], truth[100:]) > 0.7
+
+
+def test_an_effect_may_depend_on_the_gate():
+    features = np.random.default_rng(1).normal(size=(200, 4))
+    truth = features[:, 0] * features[:, 2]
+    blocks = [Block("gate", 1), Block("rest", 3, gated=True)]
+    head = fit_ridge(features[:100], truth[:100], blocks=blocks, gate=0)
+    assert error(head, features[100:], truth[100:]) < 0.05
+
+
+@settings(max_examples=10)
+@given(scale=st.floats(0.01, 100), shift=st.floats(-100, 100))
+def test_predictions_follow_the_scale_of_the_ratings(scale, shift):
+    random = np.random.default_rng(2)
+    features = np.c_[random.normal(size=(30, 5)), np.ones(30)]
+    ratings = features[:, 0] + random.normal(size=30)
+    plain = fit_ridge(features, ratings).predict(features)
+    moved = fit_ridge(features, ratings * scale + shift).predict(features)
+    np.testing.assert_allclose((moved - shift) / scale, plain, atol=1e-3)
+
+
+def test_familiarity_flags_only_what_is_far():
+    random = np.random.default_rng(3)
+    features = random.normal(size=(400, 5)) @ random.normal(size=(5, 60))
+    features += random.normal(0, 0.1, features.shape)
+    familiarity = fit_familiarity(features[:200], np.arange(200))
+    assert (familiarity.strangeness(features[200:]) > 1).mean() < 0.05
+    assert (familiarity.strangeness(random.normal(size=(50, 60))) > 1).all()

@@ -1,0 +1,63 @@
+import subprocess
+
+import numpy as np
+import pytest
+from footage import street_frames
+
+import roadsight
+from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
+from roadsight.features.scene.extractor import Scene
+from roadsight.load.quality import picture_fault
+from roadsight.recordings.video import open_video
+from roadsight.recordings.world.street import StreetDrive
+
+
+@pytest.fixture(scope="module")
+def model():
+    return roadsight.LoadModel.load(device="cpu")
+
+
+def test_the_graph_computes_the_published_backbone():
+    views = StreetDrive().read([20], (168, 448))[:, 0]
+    tuned, plain = Int8Backbone()(views), TorchBackbone("cpu", half=False)(views)
+    assert np.corrcoef(tuned.ravel(), plain.ravel())[0, 1] > 0.99
+
+
+def test_the_tuned_path_scores_like_the_plain_one(model, shared_data):
+    clips = sorted((shared_data / "load/clips").iterdir())[::15]
+    windows = [open_video(clip).window(model.spec, 0)[:, 0] for clip in clips]
+    tuned, plain = (
+        model.head.predict(np.stack([scene.extract(window) for window in windows]))
+        for scene in (model.extractor, Scene(device="cpu", plain=True))
+    )
+    assert np.sqrt(np.mean((tuned - plain) ** 2)) < 0.05 * model.card["rating_sd"]
+
+
+@pytest.mark.parametrize("options", ["-vf scale=640:-2", "-vf fps=25", "-vf fps=10", "-b:v 500k"])
+def test_another_encoding_scores_alike(model, shared_data, ffmpeg, tmp_path, options):
+    source, copy = shared_data / "drives/city_720p_a.mp4", tmp_path / "copy.mp4"
+    command = [ffmpeg, "-v", "error", "-i", source, *options.split(), "-preset", "veryfast", copy]
+    subprocess.run(command, check=True)
+    first, second = (roadsight.score(video, model=model)["load"] for video in (source, copy))
+    assert (first - second).abs().mean() < 0.1 * model.card["rating_sd"]
+
+
+def test_waiting_and_driving_are_told_apart(model):
+    moving = StreetDrive().window(model.spec, 10)[:, 0]
+    waiting = moving[[0, 0, 0, 0]]
+    gates = [model.extractor.extract(window)[Scene.gate] for window in (waiting, moving)]
+    assert gates[0] < 0.05 and gates[1] > 0.6
+
+
+def test_sky_and_bonnet_cannot_change_the_load(model):
+    window = StreetDrive().window(model.spec, 20)
+    stamped = window.copy()
+    stamped[:, :, :50], stamped[:, :, -25:] = 255, 0
+    loads = model.predict(np.stack([window, stamped]))["load"]
+    assert loads[0] == loads[1]
+
+
+def test_night_and_fog_are_not_mistaken_for_a_covered_lens(model, shared_data):
+    assert picture_fault(street_frames()[0] // 4) is None
+    for clip in sorted((shared_data / "load/clips").glob("[dr]*")):
+        assert picture_fault(open_video(clip).read([0.4], model.spec.size)[0, 0]) is None, clip
