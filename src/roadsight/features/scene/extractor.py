@@ -87,4 +87,8 @@ class Scene(Extractor):
     def pool(self, codes: Sequence[Floats]) -> Floats:
         pooled, users, change = compare_views(*codes[:2])
         cues = driving_cues(users, MotionMaps(*np.stack(codes[2:], axis=1)), change)
-        return np.concatenate([pooled, cues], dtype=np.float32)
+        features = np.concatenate([pooled, cues], dtype=np.float32)
+        if self.precision == "int8":
+            # Rounding shifts features steadily; without the shift, a model suits every device.
+            features -= layout.fitted_constants().get("int8_shift", 0)
+        return features

@@ -28,5 +28,5 @@ CONSTANTS_KIND = "scene constants"
 
 @cache
 def fitted_constants() -> dict[str, np.ndarray]:
-    """The road-user head and the backbone's activation ranges, from `tools/fit_scene.py`."""
+    """The road-user head and the int8 calibration, made by the scripts in `tools/`."""
     return open_model_file(CONSTANTS_PATH, kind=CONSTANTS_KIND, newest_version=1)[1]
