@@ -59,7 +59,7 @@ class Cues(nn.Module):
     """Reads NTSCHW. Each output uses one cue."""
 
     names = ("direction", "variance", "disparity", "first", "inner", "last", "mixed", "constant")
-    names += ("saturating", "smoothness")
+    names += ("saturating", "smoothness", "gated")
 
     def forward(self, video):
         green = video[:, :, :, 1]
@@ -78,6 +78,7 @@ class Cues(nn.Module):
             "mixed": redness[:, 0] + 6 * variance,
             "saturating": (40 * left.diff(dim=1).abs().mean((1, 2, 3))).tanh(),
             "smoothness": (steps[:, 1:] * steps[:, :-1]).amin(1).relu().sqrt(),
+            "gated": redness[:, 0] * (variance > 1e-5),
             "constant": torch.ones(len(video)),
         }
 

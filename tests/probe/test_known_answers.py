@@ -34,6 +34,7 @@ def planted():
         ("mixed", "appearance and motion"),
         ("saturating", "variance over time"),
         ("smoothness", "optical flow"),
+        ("gated", "appearance and motion"),
         ("constant", "inconclusive"),
     ],
 )

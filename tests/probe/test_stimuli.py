@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from probe.known_models import FRAMES, RATE, Cues, Drift, Planted, wrap
+from probe.known_models import FRAMES, RATE, Drift, Planted, displacement, wrap
 from torch import nn
 
 import roadsight
@@ -17,7 +17,8 @@ class Steer(nn.Module):
         self.limits = low, high
 
     def forward(self, video):
-        return (1.25 * Cues()(video)["direction"]).clamp(*self.limits)
+        left = video[:, :, 0, 1]
+        return (1.25 * displacement(left[:, :-1], left[:, 1:]).mean(1)).clamp(*self.limits)
 
 
 def steering(*limits, **changes):

@@ -111,6 +111,12 @@ def _motion_cue(fits: Mapping[Condition, _Fit], frozen: Condition | None) -> tup
     if still.is_lost:
         if backwards.is_lost and any(fits[one].r > 0.6 for one in nearest_speeds(list(fits))):
             return FLOW, "Freezing the clip destroys it, and so does playing it backwards."
+        slowed = [fits[one] for one in nearest_speeds(list(fits)) if one.speed <= 0.5]
+        if backwards.survives and any(fit.is_same for fit in slowed):
+            return MIXED, (
+                "Freezing the clip destroys it, but slowing it down changes little. It needs the "
+                "scene to move, and its value then follows the scene more than the speed."
+            )
         if backwards.survives and (found := _cue_without_direction(still, shuffled)):
             return found
         return INCONCLUSIVE, "It needs motion, but the changes of order do not show which kind."
