@@ -28,6 +28,9 @@ def test_udacity_log_from_another_machine(tmp_path, header, home):
     assert np.allclose(log.signals["steer"].values, [0, 0.1, 0.2, 0.3, 0.4])
     assert log.signals["throttle"].values.tolist() == [0, -1, 0, -1, 0]
     assert log.read([7.1]).max() == 30
+    (tmp_path / "driving_log.csv").write_text("".join(lines) + "Total,,,1,0,2,100\n", "utf-8")
+    with pytest.warns(RoadsightWarning, match="skipped 1 of 6"):
+        assert open_recording(tmp_path).stretches == log.stretches
 
 
 def make_berkeley(path, right_frames=4):

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from roadsight.recordings.logs.log import ImageLog
+from roadsight.recordings.logs.log import ImageLog, warn_skipped
 from roadsight.tables import read_table
 
 LOG_NAME = "driving_log.csv"
@@ -20,11 +20,13 @@ def open_udacity(file: Path) -> ImageLog:
     names = pd.Series([PureWindowsPath(cell).name for cell in table.text("center")])
     stamps = names.str.extract(r"(\d{4}(?:_\d\d){5}_\d{3})\.")[0]
     dates = pd.to_datetime(stamps, format="%Y_%m_%d_%H_%M_%S_%f", errors="coerce")
-    if dates.hasnans:
+    if dates.isna().all():
         order = np.arange(len(names))
         clock_s = order / _USUAL_RATE
     else:
-        clock_s, order = np.unique((dates - dates.min()).dt.total_seconds(), return_index=True)
+        seconds = (dates - dates.min()).dt.total_seconds().dropna().drop_duplicates().sort_values()
+        clock_s, order = seconds.to_numpy(), seconds.index.to_numpy()
+        warn_skipped(file, len(names) - len(order), len(names), "a repeated or missing time")
     controls = {
         "steer": table.numbers("steering")[order],
         "throttle": (table.numbers("throttle") - table.numbers("brake"))[order],
