@@ -7,17 +7,17 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing roadsight and `--help` stay instant.
 _HOMES = {
+    "DriverModel": "driver.model",
     "Extractor": "features.base",
     "FrameExtractor": "features.frames",
-    "LoadModel": "load.model",
-    "OnnxModel": "inspection.wrappers.onnx_model",
-    "TorchModel": "inspection.wrappers.torch_model",
-    "register_extractor": "features.registry",
-    "watch": "api.watch",
     "InputError": "errors",
     "InputSpec": "model",
+    "LoadModel": "load.model",
+    "OnnxModel": "inspection.wrappers.onnx_model",
     "RoadsightError": "errors",
     "RoadsightWarning": "errors",
+    "Study": "api.study",
+    "TorchModel": "inspection.wrappers.torch_model",
     "VideoModel": "model",
     "clips": "api.clips",
     "compare": "api.evaluation",
@@ -30,10 +30,12 @@ _HOMES = {
     "predict_driver": "api.driver",
     "probe": "api.probe",
     "rate": "api.rate",
+    "register_extractor": "features.registry",
     "score": "api.score",
     "simulate": "api.simulate",
     "train": "api.train",
     "train_driver": "api.driver",
+    "watch": "api.watch",
 }
 __all__ = list(_HOMES)
 

@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import numpy as np
@@ -100,9 +101,9 @@ def read_table(
                     return _table(path, names, rows, layout)
     if header_optional:
         for rows in _readings(path):
-            full = list(rows)
-            if full and len(full[0][1]) == len(layouts[0]):
-                return _table(path, [column_key(name) for name in layouts[0]], full, layouts[0])
+            body = list(dropwhile(lambda row: not _fills(row[1], len(layouts[0])), rows))
+            if body:
+                return _table(path, [column_key(name) for name in layouts[0]], body, layouts[0])
     if not first_row:
         raise InputError(f"{path}: the table is empty.")
     wanted = " or ".join(",".join(layout) for layout in layouts)
@@ -139,8 +140,12 @@ def table_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
 def _check_size(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise InputError(f"{path}: the file is over the limit of {MAX_TABLE_BYTES >> 20} MB.")
+    _refuse_over_limit(path, path.stat().st_size)
+
+
+def _refuse_over_limit(path: Path, size: int) -> None:
+    if size > MAX_TABLE_BYTES:
+        raise InputError(f"{path}: the table is over the limit of {MAX_TABLE_BYTES >> 20} MB.")
 
 
 def _readings(path: Path) -> Iterable[Rows]:
@@ -170,12 +175,15 @@ def _sheets(path: Path) -> Iterable[Rows]:
 
     _check_size(path)
     try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as packed:
+                _refuse_over_limit(path, sum(member.file_size for member in packed.infolist()))
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
                 rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
                 texts = ([as_text(cell) for cell in row] for row in rows)
                 yield [(line, row) for line, row in enumerate(texts, 1) if "".join(row).strip()]
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: the workbook cannot be read ({error}).") from None
 
 
@@ -214,6 +222,10 @@ def _table(path: Path, names: list[str], rows: Rows, layout: Sequence[str]) -> T
         trimmed = cells[column].str.strip().str.normalize("NFC")
         cells[column] = trimmed.str.replace(f"^'('*{_FORMULA_START})", r"\1", regex=True)
     return Table(path, cells, tuple(layout))
+
+
+def _fills(row: Sequence[str], width: int) -> bool:
+    return len(row) >= width and bool(row[width - 1].strip()) and not "".join(row[width:]).strip()
 
 
 def _is_header(row: Sequence[str], names: Sequence[str]) -> bool:

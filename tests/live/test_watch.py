@@ -4,7 +4,7 @@ import subprocess
 import threading
 import time
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import islice, pairwise
 
 import pytest
 from footage import write_street
@@ -106,4 +106,4 @@ def test_warnings_alternate_and_never_switch_twice_in_a_row(percentiles):
     states = [alert.update(value) for value in percentiles]
     changes = list(filter(None, states))
     assert changes == (["start", "end"] * len(changes))[: len(changes)]
-    assert not any(map(all, zip(states, states[1:], strict=False)))
+    assert not any(map(all, pairwise(states)))

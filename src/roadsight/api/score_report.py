@@ -75,7 +75,7 @@ def _moment(row: pd.Series, recording: DriveRecording, worker: Worker, *, with_m
         map_uri = _video_uri(overlay(frames, heat, colour_limit(heat)))
     poster = cv2.imencode(".jpg", frames[count // 2, ..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
     return Moment(
-        *row[["video", "start_s", "load", "percentile", "status"]],
+        **row[["video", "start_s", "load", "percentile", "status"]],
         clip_uri=_video_uri(frames),
         poster_uri=data_uri(poster.tobytes(), "image/jpeg"),
         map_uri=map_uri,

@@ -1,13 +1,25 @@
 """The `roadsight` command."""
 
-import importlib
-import pkgutil
 import sys
 import warnings
 
 import typer
 
-from roadsight import __version__, cli
+from roadsight import __version__
+from roadsight.cli import (
+    clips,
+    driver,
+    evaluation,
+    explain,
+    features,
+    probe,
+    rate,
+    score,
+    simulate,
+    study,
+    train,
+    watch,
+)
 from roadsight.errors import RoadsightError
 
 app = typer.Typer(
@@ -34,9 +46,10 @@ def _root(
     """How much attention a road demands, and what a driving network sees."""
 
 
-for _module in pkgutil.iter_modules(cli.__path__):
-    if _module.name not in ("main", "options"):
-        importlib.import_module(f"roadsight.cli.{_module.name}").register(app)
+_LOAD = (score, explain, watch, clips, study, rate, train, features, evaluation)
+_DRIVING = (simulate, driver, probe)
+for _commands in (*_LOAD, *_DRIVING):
+    _commands.register(app)
 
 
 def main() -> None:

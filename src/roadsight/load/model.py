@@ -54,9 +54,9 @@ class LoadModel:
         features = np.stack([self.extractor.extract(window[:, 0]) for window in windows])
         return {"load": self.head.predict(features)}
 
-    def percentile(self, loads: Floats) -> Floats:
+    def percentile(self, loads: Floats | float) -> Floats:
         """The share of training clips, from 0 to 100, that were rated lower."""
-        return np.interp(loads, self.rating_quantiles, np.arange(101))
+        return np.interp(np.asarray(loads), self.rating_quantiles, np.arange(101))
 
     def save(self, path: PathLike) -> None:
         head = next(name for name, kind in HEADS.items() if isinstance(self.head, kind))

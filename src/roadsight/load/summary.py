@@ -43,7 +43,7 @@ def extreme_moments(scores: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.
     middle = scored["load"].median()
 
     def best_of(candidates: pd.DataFrame, sign: int) -> pd.DataFrame:
-        chosen = []
+        chosen: list[int] = []
         while len(candidates) and len(chosen) < count:
             chosen.append((sign * candidates["load"]).idxmax())
             row = candidates.loc[chosen[-1]]

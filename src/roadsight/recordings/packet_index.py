@@ -78,12 +78,14 @@ def index_packets(container: InputContainer, stream: VideoStream, name: str) -> 
     )
     tick_s = float(stream.time_base or 0)
     period_s = 1 / float(stream.guessed_rate or 25)
+    shown_s: np.ndarray
+    decoded_s: np.ndarray
     if stamped:
         shown_s, decoded_s = pts_all * tick_s, dts_all * tick_s
     elif container.format.name == "avi":
         shown_s = decoded_s = dts_all * tick_s
     else:
-        shown_s = decoded_s = np.arange(len(keys)) * period_s
+        shown_s = decoded_s = np.arange(len(keys), dtype=float) * period_s
     steps = np.diff(np.sort(shown_s))
     if (steps > 0).any():
         period_s = _typical_step(steps[steps > 0])
@@ -140,7 +142,7 @@ def _join_clocks(
 def _ends_early(container: InputContainer, stream: VideoStream, count: int, last_s: float) -> bool:
     """Whether the header promises more than the file holds."""
     if container.format.name == "mpegts":
-        return all(container.size % packet_size for packet_size in (188, 192, 204))
+        return all((container.size or 0) % packet_size for packet_size in (188, 192, 204))
     if "DURATION" in stream.metadata and len(container.streams) == 1 and container.duration:
         promised_s = (container.duration - (container.start_time or 0)) / av.time_base
     elif count < stream.frames:

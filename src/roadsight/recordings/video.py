@@ -145,7 +145,9 @@ class Video(Recording):
         pending = runs[::-1]
         while pending:
             with open_picture_stream(self.path) as (container, stream):
-                packets = enumerate(read_packets(container, stream))
+                packets: Iterator[tuple[int, av.Packet]] = enumerate(
+                    read_packets(container, stream)
+                )
                 position = 0
                 while pending:
                     first, last = pending[-1]

@@ -36,7 +36,7 @@ def visible_patches(view: Pixels) -> np.ndarray:
     """
     flat = cv2.inRange(view, np.full(3, GREY), np.full(3, GREY))
     blocks = cv2.morphologyEx(flat, cv2.MORPH_OPEN, np.ones((PATCH - 1, PATCH - 1), np.uint8))
-    return ~blocks.reshape(GRID[0], PATCH, GRID[1], PATCH).any(axis=(1, 3))
+    return blocks.reshape(GRID[0], PATCH, GRID[1], PATCH).max(axis=(1, 3)) == 0
 
 
 def describe_view(tokens: Floats, visible: np.ndarray) -> Floats:

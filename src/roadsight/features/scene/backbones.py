@@ -61,7 +61,7 @@ class TorchBackbone:
 
 
 def _graph_file() -> Path:
-    sources = [layout.CONSTANTS_PATH, layout.__file__, Path(__file__).with_name("graph.py")]
+    sources = [layout.CONSTANTS_PATH, Path(layout.__file__), Path(__file__).with_name("graph.py")]
     key = json_digest([file_digest(source) for source in sources])
     path = cache_dir() / "graphs" / f"scene-{key[:16]}.onnx"
     if not path.exists():

@@ -13,9 +13,9 @@ from roadsight.features.scene import layout
 from roadsight.features.scene.appearance import (
     CONTENT_SIZE,
     TEXTURE_SIZE,
+    compare_views,
     describe_view,
     visible_patches,
-    compare_views,
 )
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.cues import CUE_COUNTS, driving_cues

@@ -44,7 +44,7 @@ def motion_maps(before: Pixels, after: Pixels) -> Floats:
     )
     unexplained = np.abs(returned - grey)
     fields = [trust, trust * flow[..., 0], trust * flow[..., 1], unexplained, gradient, grey]
-    maps = np.stack(
+    maps: np.ndarray = np.stack(
         [cv2.resize(field, GRID[::-1], interpolation=cv2.INTER_AREA) for field in fields]
     )
     maps[1:3] /= maps[0] + 0.01

@@ -81,9 +81,9 @@ def build_pyramid(height: int, width: int, device: str) -> Pyramid:
             )
         )
     # Bands cover half of the plane; the other half is the conjugate.
-    held = held.reshape(3, height, width)
-    mirrored = np.roll(held[:, ::-1, ::-1], 1, axis=(1, 2))
-    return Pyramid(tuple(levels), _tensor((1 - held - mirrored).reshape(3, -1), device))
+    planes = held.reshape(3, height, width)
+    mirrored = np.roll(planes[:, ::-1, ::-1], 1, axis=(1, 2))
+    return Pyramid(tuple(levels), _tensor((1 - planes - mirrored).reshape(3, -1), device))
 
 
 def _bump(distance: np.ndarray) -> np.ndarray:

@@ -39,8 +39,8 @@ def occlusion_effects(
     unhidden = float(rerun([Cuboid((), slice(0), slice(0))])[0])
 
     def at_place(rectangle: tuple[slice, slice]) -> list[float]:
-        outputs = rerun([Cuboid(frames, *rectangle) for frames in distinct]) if distinct else []
-        found = dict(zip(distinct, outputs, strict=True))
+        cuboids = [Cuboid(frames, *rectangle) for frames in distinct]
+        found = dict(zip(distinct, rerun(cuboids), strict=True)) if cuboids else {}
         return [unhidden - found.get(frames, unhidden) for frames in frame_sets]
 
     rectangles, effects = grid.rectangles(model.spec), []
@@ -88,7 +88,7 @@ def _rerun_parts(model: Any, window: Pixels) -> Rerun:
             tuple(at for at, frame in enumerate(frames) if frame in cuboid.frames)
             for cuboid in cuboids
         ]
-        codes = {(): clean_codes[number]}
+        codes: dict[tuple[int, ...], Floats] = {(): clean_codes[number]}
         if changed := [within for within in dict.fromkeys(touched) if within]:
             hidden = [Cuboid(within, rows, columns).hide(clean[number]) for within in changed]
             codes.update(zip(changed, encoders[number](np.stack(hidden)), strict=True))

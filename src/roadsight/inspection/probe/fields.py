@@ -78,7 +78,8 @@ def _gradient(
 ) -> torch.Tensor | None:
     def stop(values: torch.Tensor) -> None:
         plane = values.select(tap.axis, channel)
-        raise _Reached(plane[(slice(None), *(side // 2 for side in plane.shape[1:]))].sum())
+        centre = tuple(side // 2 for side in plane.shape[1:])
+        raise _Reached(plane.movedim(0, -1)[centre].sum())
 
     # The drive is taken before the activation, where a silent unit still has a gradient.
     with tap.hook(stop, before=tap.is_activation), torch.enable_grad():

@@ -56,7 +56,7 @@ class TorchModel:
 
     def prepare(self, windows: Pixels | torch.Tensor) -> torch.Tensor:
         if isinstance(windows, np.ndarray):
-            windows = torch.from_numpy(np.require(windows, requirements="CW"))
+            windows = torch.from_numpy(np.require(windows, requirements=["C", "W"]))
         pixels = windows.to(self._device)
         pixels = pixels.flip(-1) if self._declared.bgr else pixels
         pixels = pixels.permute(self._declared.axis_order).contiguous()

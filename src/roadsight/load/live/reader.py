@@ -60,7 +60,7 @@ class LiveReader:
                 self.loss = "the source ended"
             except av.FFmpegError as error:
                 # The error's full text holds the URL.
-                self.loss = "no data arrived" if isinstance(error, av.ExitError) else error.strerror
+                self.loss = "no data" if isinstance(error, av.ExitError) else str(error.strerror)
             never_worked = self.last_frame == began
             unknown_protocol = self.loss == "Protocol not found"
             if never_worked and (source.kind != "stream" or unknown_protocol):

@@ -1,0 +1,51 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+import roadsight
+from roadsight.cli.main import app
+
+ROOT = Path(__file__).parents[2]
+REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
+
+
+def leaves(command, name):
+    for child, below in getattr(command, "commands", {}).items():
+        yield from leaves(below, f"{name} {child}")
+    if not hasattr(command, "commands"):
+        yield name, command
+
+
+COMMANDS = dict(leaves(typer.main.get_command(app), "roadsight"))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_an_example_and_a_line_in_the_reference(name):
+    assert name in COMMANDS[name].help
+    assert f"`{name.removeprefix('roadsight ')}" in REFERENCE
+
+
+@pytest.mark.parametrize("name", roadsight.__all__)
+def test_each_public_name_loads_and_is_in_the_reference(name):
+    assert callable(getattr(roadsight, name))
+    assert re.search(rf"`{name}\b", REFERENCE)
+
+
+def modules_after(code):
+    command = [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)"]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+
+
+def test_help_and_scoring_import_nothing_slow():
+    assert not modules_after("import roadsight.cli.main") & {"numpy", "pandas", "av"}
+    assert not modules_after("import roadsight.api.score") & {"torch", "sklearn", "matplotlib"}
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -1,0 +1,104 @@
+"""Runs the commands of each page in docs/journeys, on small synthetic inputs."""
+
+import itertools
+import json
+import re
+import secrets
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import pytest
+from footage import write_street
+
+from roadsight.recordings.world.street import StreetDrive
+from roadsight.recordings.writer import write_video
+
+PAGES = Path(__file__).parents[2] / "docs/journeys"
+SMALLER = {
+    "--minutes 5": "--minutes 0.6",
+    "--minutes 8": "--epochs 1",
+    "--windows 60": "--windows 10 --speed 2 --no-units",
+    "--count 300": "--count 12",
+    "serve study/": "serve study/ --port 0",
+}
+
+
+@pytest.fixture(autouse=True)
+def inside_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (PAGES / page).read_text("utf-8"), re.S)
+
+
+def follow(page, run_cli):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        for full, small in SMALLER.items():
+            line = line.replace(full, small)
+        arguments = shlex.split(line)[1:]
+        if "serve" in arguments:
+            serve_and_judge(arguments)
+        else:
+            result = run_cli(*arguments)
+            assert result.returncode == 0, f"{line}\n{result.stderr}"
+            assert "\x1b" not in result.stdout + result.stderr, "a pipe gets no progress bars"
+
+
+def serve_and_judge(arguments):
+    command = [sys.executable, "-m", "roadsight", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link, token = server.stdout.readline().split()[-1], secrets.token_hex(16)
+            with httpx.Client(base_url=link) as client:
+                reply = client.post("join", json={"token": token, "consent": True, "licence": True})
+                for _ in range(50):
+                    offer = reply.raise_for_status().json()["offers"][0]["id"]
+                    vote = {"token": token, "offer": offer, "choice": "left", "response_s": 3}
+                    reply = client.post("vote", json=vote)
+        finally:
+            server.kill()
+
+
+def write_gps(path, seconds):
+    rows = [f"{second},{45 + second * 1e-4:.5f},9" for second in range(seconds + 1)]
+    Path(path).write_text("\n".join(["time_s,latitude,longitude", *rows]))
+
+
+def test_the_analyst(run_cli):
+    for day, start_s in (("monday", 14), ("tuesday", 4)):
+        write_street(Path(f"drives/{day}.mp4"), start_s, 8)
+        write_gps(f"drives/{day}.csv", 8)
+    follow("analyst.md", run_cli)
+    report = Path("results/report.html").read_text("utf-8")
+    assert 'id="route"' in report and 'id="places"' in report
+    assert Path("why/strip.png").exists()
+    names = {}
+    exec(blocks("analyst.md", "python")[0], names)
+    assert names["worst"].video == "monday.mp4" and names["heat"].max() > 0
+
+
+def test_the_researcher(run_cli):
+    for seed, day in enumerate(("monday", "tuesday", "friday")):
+        frames = StreetDrive(seed).read([at / 5 for at in range(60)], (180, 320))[:, 0]
+        write_video(f"drives/{day}.mp4", frames, frame_rate=5)
+        write_gps(f"drives/{day}.csv", 12)
+    for number in range(6):
+        write_street(Path(f"other_clips/{number}.mp4"), 4 * number, 2)
+    pairs = pd.DataFrame(itertools.combinations(range(6), 2), columns=["loser", "winner"])
+    pairs.to_csv("other_judgements.csv", index=False)
+    follow("researcher.md", run_cli)
+    metrics = json.loads(Path("evaluation/metrics.json").read_text())
+    assert metrics["r2"] is None and metrics["clips"] == 6
+    assert pd.read_csv("results/scores.csv")["load"].notna().all()
+
+
+def test_the_network_builder(run_cli):
+    follow("network-builder.md", run_cli)
+    assert "steer_r2" in json.loads(Path("evaluation/metrics.json").read_text())
+    assert set(pd.read_csv("probe/slopes.csv")["output"]) == {"steer", "throttle"}
+    assert json.loads(Path("why/map.json").read_text())["output"] == "steer"
