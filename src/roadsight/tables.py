@@ -180,7 +180,8 @@ def _sheets(path: Path) -> Iterable[Rows]:
                 _refuse_over_limit(path, sum(member.file_size for member in packed.infolist()))
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 texts = ([as_text(cell) for cell in row] for row in rows)
                 yield [(line, row) for line, row in enumerate(texts, 1) if "".join(row).strip()]
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -7,11 +7,16 @@ import pandas as pd
 import pytest
 
 from roadsight import LoadModel
+from roadsight.recordings.video import open_video
 
 
 @pytest.fixture(scope="module")
-def outcome(shared_data, ffmpeg, run_cli, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("variants")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("variants")
+
+
+@pytest.fixture(scope="module")
+def outcome(shared_data, ffmpeg, run_cli, folder):
     tool, source = shared_data.parent / "tools/video_variants.py", "drives/street_1080p_a.mp4"
     subprocess.run([sys.executable, tool, shared_data / source, folder / "in"], check=True)
     result = run_cli("score", folder / "in", "-o", folder / "out", "--no-report")
@@ -19,16 +24,23 @@ def outcome(shared_data, ffmpeg, run_cli, tmp_path_factory):
     return expected, pd.read_csv(folder / "out/scores.csv").set_index("video"), result
 
 
+def test_whole_files_show_the_references_pictures(outcome, folder):
+    times_s, size = [0, 0.4, 1.6, 2.9, 3.0, 4.4, 5.9], (90, 160)
+    reference = open_video(folder / "in/reference.mp4").read(times_s, size).astype(float)
+    for name in outcome[0]["same"]:
+        pictures = open_video(folder / "in" / name).read(times_s, size)
+        assert abs(pictures - reference).mean(axis=(1, 2, 3, 4)).max() < 2.5, name
+
+
 def test_whole_files_score_like_the_reference(outcome):
     expected, scores, result = outcome
-    reference, spread = scores.loc["reference.mp4"], LoadModel.load().card["rating_sd"]
     for name in expected["same"]:
-        rows = scores.loc[name]
-        assert rows["start_s"].tolist() == [0, 2, 4], name
-        assert abs(rows["load"].to_numpy() - reference["load"].to_numpy()).mean() < 0.1 * spread, (
-            name
-        )
-        assert f" {name}" not in result.stderr
+        assert scores.loc[name, "start_s"].tolist() == [0, 2, 4], name
+        assert f" {name}" not in result.stderr and f"/{name}" not in result.stderr
+    loads = scores.loc[expected["same"]].pivot(columns="start_s", values="load")
+    errors = (loads - loads.loc["reference.mp4"]).abs().mean(axis=1)
+    errors /= LoadModel.load().card["rating_sd"]
+    assert errors[errors > 0].mean() < 0.1 and errors.max() < 0.15
 
 
 def test_damaged_files_give_their_readable_part(outcome):

@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 
 from roadsight.errors import InputError
 from roadsight.recordings.base import Frame, Recording, Size
-from roadsight.recordings.container import open_picture_stream
+from roadsight.recordings.container import MAX_PICTURE_PIXELS, open_picture_stream
 from roadsight.recordings.packet_index import index_packets, read_packets
 from roadsight.recordings.pictures import PictureConverter, upright_size
 from roadsight.storage import PathLike
@@ -31,7 +31,10 @@ class Video(Recording):
         with open_picture_stream(self.path) as (container, stream):
             self._index = index_packets(container, stream, str(path))
             self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            header_is_usable = stream.codec_context.width > 0
         self._size: Size | None = None
+        if not header_is_usable:
+            self._size = self.size
         self.frame_rate = round(1 / self._index.period_s, 6)
         self.duration_s = round(float(self._index.times_s[-1]) + self._index.period_s, 6)
 
@@ -42,7 +45,10 @@ class Video(Recording):
         if self._size is None:
             next(self._decode(keyframes), None)
         if self._size is None:
-            raise InputError(f"{self.path}: no picture in the file can be decoded.")
+            raise InputError(
+                f"{self.path}: no picture in the file can be decoded. It is damaged, or over the "
+                f"limit of {MAX_PICTURE_PIXELS // 10**6} megapixels."
+            )
         return self._size
 
     @property

@@ -73,6 +73,9 @@ def score_archive(
     scores = gathered.table()
     scores["percentile"] = model.percentile(scores["load"].to_numpy()).round(1)
     archive.scores = scores[COLUMNS]
+    for name in archive.drives.keys() - set(scores["video"][scores["status"] != "damaged"]):
+        location = archive.drives[name][0].survey.file.location
+        archive.failures.setdefault(name, f"{location}: the file is damaged in every window.")
     return archive
 
 
