@@ -53,7 +53,8 @@ def main() -> None:
             show("  ffmpeg, decoding only", decode, ours)
 
         if arguments.hour:
-            for minutes in (1, 60):
+            show("720p, 10 min", score(looped(city, 600, video), "--no-report"))
+            for minutes in (1, 10, 60):
                 show(
                     f"720p, {minutes} min, with the report",
                     score(looped(city, 60 * minutes, video)),

@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roadsight
+from roadsight.load.archive.drives import Survey, group_drives
+from roadsight.load.archive.locations import SourceFile
+from roadsight.load.archive.pieces import choose_cuts, split_drive
 from roadsight.load.scoring import window_starts
 from roadsight.load.summary import demanding_places, summarise_drives
 from roadsight.recordings.writer import write_video
@@ -117,3 +120,27 @@ def test_summaries_count_overlap_once_and_need_repeated_passes():
     assert drive[["high_s", "mean_load", "peak_s"]].tolist() == [3, 30, 2]
     places = demanding_places(scores)
     assert places[["latitude", "passes", "mean_load"]].to_numpy().tolist() == [[45, 2, 25]]
+
+
+def test_only_our_own_stale_results_are_removed(tmp_path):
+    video = write_street(tmp_path / "drive.mp4", seconds=2)
+    (tmp_path / "route.geojson").write_text("the user's own")
+    roadsight.score(video, out=tmp_path, report=False, parquet=True)
+    roadsight.score(video, out=tmp_path, report=False)
+    assert (tmp_path / "route.geojson").exists()
+    assert not (tmp_path / "scores.parquet").exists()
+
+
+@given(lengths_s=st.lists(st.floats(2, 400), min_size=1, max_size=3), fine=st.booleans())
+def test_pieces_hold_each_window_once(lengths_s, fine):
+    surveys = [
+        Survey(
+            SourceFile("", f"{number}.mp4", 0, ""),
+            duration_s=length_s,
+            cuts_s=choose_cuts(np.arange(0, length_s, 1.3), length_s),
+        )
+        for number, length_s in enumerate(lengths_s)
+    ]
+    (drive,) = group_drives(surveys, join=True)
+    starts = [start for piece in split_drive(drive, 2, 2, fine=fine) for start in piece.starts_s]
+    assert starts == window_starts(drive[-1].end_s, 2, 2)

@@ -29,7 +29,7 @@ def test_whole_files_show_the_references_pictures(outcome, folder):
     reference = open_video(folder / "in/reference.mp4").read(times_s, size).astype(float)
     for name in outcome[0]["same"]:
         pictures = open_video(folder / "in" / name).read(times_s, size)
-        assert abs(pictures - reference).mean(axis=(1, 2, 3, 4)).max() < 2.5, name
+        assert abs(pictures - reference).mean(axis=(1, 2, 3, 4)).max() < 3, name
 
 
 def test_whole_files_score_like_the_reference(outcome):

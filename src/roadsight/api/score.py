@@ -14,16 +14,17 @@ from roadsight.load.archive.engines import Engine, LocalEngine
 from roadsight.load.archive.locations import Folder, absolute, find_sources
 from roadsight.load.archive.run import ScoredArchive, score_archive
 from roadsight.load.archive.tracks import drive_tracks
-from roadsight.load.archive.worker import Worker
+from roadsight.load.archive.worker import PIECES_FOLDER, Worker
 from roadsight.load.model import LoadModel
 from roadsight.load.route import add_positions, route_geojson
 from roadsight.load.scoring import check_hop
 from roadsight.load.summary import summarise_drives
-from roadsight.recordings.gps.align import GpsPaths
+from roadsight.recordings.gps.align import GpsPaths, gps_paths
 from roadsight.storage import PathLike
 from roadsight.tables import table_bytes
 
 _OPTIONAL_RESULTS = ("report.html", "scores.parquet", "route.geojson", "failures.csv")
+_WRITTEN = f"{PIECES_FOLDER}/results.txt"
 
 
 def score(
@@ -50,6 +51,7 @@ def score(
     `synthetic` marks the report as not showing a real road.
     """
     check_hop(hop_s)
+    gps_paths(gps)  # a mistyped name should not wait for the end of a long run
     files = find_sources(videos)
     folder = None if out is None else Folder(absolute(out))
     worker = Worker(LoadModel.load(model, device=device), folder)
@@ -107,6 +109,8 @@ def _publish(folder: Folder, results: dict[str, bytes]) -> None:
     for name, data in results.items():
         folder.write(name, data)
     # One left by an earlier run would disagree with the new scores.
+    written_before = (folder.read(_WRITTEN) or b"").decode(errors="replace").split()
     for name in _OPTIONAL_RESULTS:
-        if name not in results:
+        if name in written_before and name not in results:
             folder.remove(name)
+    folder.write(_WRITTEN, "\n".join(results).encode())

@@ -1,6 +1,6 @@
 """Splitting a drive into pieces that can be scored, and saved, on their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from roadsight.load.scoring import window_starts
 
 _PIECES_A_FILE = 16
 _PIECE_LIMITS_S = (3.5, 60.0)
-_THUMBNAILS_A_DRIVE = 300
+MOST_THUMBNAILS = 1200
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,27 @@ class Piece:
 def choose_cuts(keyframes_s: np.ndarray, duration_s: float) -> tuple[float, ...]:
     """Cut at keyframes, so that no stretch is decoded twice. Cuts depend on the file alone."""
     length_s = np.clip(duration_s / _PIECES_A_FILE, *_PIECE_LIMITS_S)
+    return _thin(keyframes_s.tolist(), length_s, duration_s)
+
+
+def _thin(times_s: Sequence[float], length_s: float, duration_s: float) -> tuple[float, ...]:
     cuts = [0.0]
-    for time_s in keyframes_s.tolist():
+    for time_s in times_s:
         if cuts[-1] + length_s <= time_s <= duration_s - length_s / 2:
             cuts.append(time_s)
     return tuple(cuts)
 
 
-def split_drive(drive: Drive, window_s: float, hop_s: float) -> Iterator[Piece]:
+def split_drive(drive: Drive, window_s: float, hop_s: float, *, fine: bool) -> Iterator[Piece]:
+    """Fine pieces keep every core busy on a few files. Otherwise they only add overhead."""
     starts = np.array(window_starts(drive[-1].end_s, window_s, hop_s))
-    cuts = [file.start_s + cut - 1e-3 for file in drive for cut in file.survey.cuts_s][1:]
-    every = -(-len(starts) // _THUMBNAILS_A_DRIVE)
-    for share in np.split(starts, np.searchsorted(starts, cuts)):
+    cuts = []
+    for file in drive:
+        own, duration_s = file.survey.cuts_s, file.survey.duration_s
+        kept = own if fine else _thin(own, _PIECE_LIMITS_S[1], duration_s)
+        cuts += [file.start_s + cut - 1e-3 for cut in kept]
+    every = -(-len(starts) // MOST_THUMBNAILS)
+    for share in np.split(starts, np.searchsorted(starts, cuts[1:])):
         if len(share):
             files = files_during(drive, share[0], share[-1] + window_s)
             yield Piece(drive[0].survey.file.name, files, tuple(share.tolist()), every)

@@ -9,12 +9,12 @@ import pandas as pd
 from roadsight.load.archive.drives import Drive, camera_of, group_drives
 from roadsight.load.archive.engines import Engine
 from roadsight.load.archive.locations import SourceFile
-from roadsight.load.archive.pieces import Piece, split_drive
+from roadsight.load.archive.pieces import MOST_THUMBNAILS, Piece, split_drive
 from roadsight.load.archive.worker import Scored, Window
 from roadsight.load.model import LoadModel
 from roadsight.progress import progress
 
-MOST_THUMBNAILS = 1200
+_FEW_FILES = 50
 COLUMNS = ["video", "start_s", "end_s", "load", "percentile", "status"]
 _WINDOWS_BEFORE_PACKING = 20_000
 
@@ -60,7 +60,8 @@ def score_archive(
                 archive.failures[first.file.name] = first.failure
             else:
                 archive.drives[first.file.name] = drive
-                yield from split_drive(drive, model.spec.duration_s, hop_s)
+                fine = len(files) <= _FEW_FILES
+                yield from split_drive(drive, model.spec.duration_s, hop_s, fine=fine)
 
     gathered = _Gatherer(archive)
     with progress("Scoring", sum(file.size for file in files)) as advance:

@@ -56,7 +56,7 @@ class Worker:
         self.model, self.store = model, store
         self.stopping = threading.Event()
         self._fingerprint = model.fingerprint
-        self._opened = lru_cache(maxsize=6 * usable_cores())(_open)
+        self._opened = lru_cache(maxsize=5 * usable_cores() + 12)(_open)
         self._opening: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def open(self, file: SourceFile) -> Video:

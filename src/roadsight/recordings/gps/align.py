@@ -64,6 +64,14 @@ def track_for(
     return None
 
 
+def gps_paths(gps: GpsPaths) -> list[Path]:
+    given = [Path(path) for path in ([gps] if isinstance(gps, str | OsPath) else gps or [])]
+    for path in given:
+        if not path.exists():
+            raise InputError(f"{path}: there is no such GPS file or folder.")
+    return given
+
+
 @lru_cache(maxsize=1)
 def _read_once(path: Path, _modified_ns: int) -> Log:
     """A day's log may serve hundreds of one-minute videos."""
@@ -72,10 +80,7 @@ def _read_once(path: Path, _modified_ns: int) -> Log:
 
 def _find_log(video: Path, gps: GpsPaths, videos: list[Path]) -> tuple[Path | None, bool]:
     """Return the video's log, and whether other videos share it."""
-    given = [Path(path) for path in ([gps] if isinstance(gps, str | OsPath) else gps or [])]
-    for path in given:
-        if not path.exists():
-            raise InputError(f"{path}: there is no such GPS file or folder.")
+    given = gps_paths(gps)
     files = [path for path in given if not path.is_dir()]
     named = [path for path in files if path.stem == video.stem]
     if len(named) == 1:
