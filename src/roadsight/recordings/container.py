@@ -22,13 +22,20 @@ _OPTIONS = {
 _TEXT_FORMATS = {"tty", "bin", "hls", "dash", "concat"}
 
 
-@contextmanager
-def open_picture_stream(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_container(path: Path, *, header_only: bool = False) -> InputContainer:
+    """Opening decodes a frame to learn what the header leaves out, unless `header_only`."""
+    options = {**_OPTIONS, "skip_frame": "all"} if header_only else _OPTIONS
     try:
-        container = av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="replace")
+        return av.open(str(path.absolute()), options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(f"{path}: {_why_unreadable(path, error)}") from None
-    with container:
+
+
+@contextmanager
+def open_picture_stream(
+    path: Path, *, header_only: bool = False
+) -> Iterator[tuple[InputContainer, VideoStream]]:
+    with open_container(path, header_only=header_only) as container:
         yield container, picture_stream(container, str(path))
 
 

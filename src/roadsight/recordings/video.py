@@ -31,6 +31,8 @@ class Video(Recording):
         with open_picture_stream(self.path) as (container, stream):
             self._index = index_packets(container, stream, str(path))
             self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            self._header_suffices = "mp4" in container.format.name
+            self._progressive = stream.codec_context.field_order in _PROGRESSIVE_FIELD_ORDERS
             header_is_usable = stream.codec_context.width > 0
         self._size: Size | None = None
         if not header_is_usable:
@@ -114,7 +116,7 @@ class Video(Recording):
                 damaged, counted = False, int(frame_numbers[first])
                 for number, packet in packets:
                     decoder = packet.stream.codec_context
-                    if index.stamped and decoder.field_order in _PROGRESSIVE_FIELD_ORDERS:
+                    if index.stamped and self._progressive:
                         # Nothing depends on a non-reference frame, so skipping it is exact.
                         decoder.skip_frame = "DEFAULT" if number in needed else "NONREF"
                     packet.pts = number
@@ -150,7 +152,8 @@ class Video(Recording):
         stamps = self._index.stamps
         pending = runs[::-1]
         while pending:
-            with open_picture_stream(self.path) as (container, stream):
+            opened = open_picture_stream(self.path, header_only=self._header_suffices)
+            with opened as (container, stream):
                 packets: Iterator[tuple[int, av.Packet]] = enumerate(
                     read_packets(container, stream)
                 )

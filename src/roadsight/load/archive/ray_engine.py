@@ -7,6 +7,7 @@ import secrets
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -29,7 +30,9 @@ def ray_engine(
     if importlib.util.find_spec("ray") is None:
         raise RoadsightError("the ray engine needs the extra: install roadsight[ray].")
     with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        # Ray logs a harmless error about Ray Data's own actors on every run.
+        quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
+        stack.enter_context(patch.dict(os.environ, quiet, RAY_USAGE_STATS_ENABLED="0"))
         if not address:
             stack.enter_context(private_ray())
         import ray
@@ -61,8 +64,10 @@ class RayEngine:
     def __init__(self, model: LoadModel, store: Folder, device: str) -> None:
         with tempfile.TemporaryDirectory() as folder:
             model.save(Path(folder, "model"))
-            self._arguments = Path(folder, "model").read_bytes(), store, device
-        self._device = device
+            # Sending it through the store also proves that every node can reach the store.
+            self._model_name = f"{PIECES_FOLDER}/{model.fingerprint[:32]}.model"
+            store.write(self._model_name, Path(folder, "model").read_bytes())
+        self._store, self._device = store, device
 
     def survey(self, files: list[SourceFile]) -> Iterator[Survey]:
         return self._run(files)
@@ -85,7 +90,7 @@ class RayEngine:
         rows = [{"number": at, "task": cloudpickle.dumps(task)} for at, task in enumerate(tasks)]
         results = ray.data.from_items(rows, override_num_blocks=min(len(rows), 5000)).map(
             _Actor,
-            fn_constructor_args=(*self._arguments, secrets.token_hex(8)),
+            fn_constructor_args=(self._model_name, self._store, self._device, secrets.token_hex(8)),
             compute=ray.data.ActorPoolStrategy(size=min(cores, len(rows))),
             num_cpus=1,
             num_gpus=min(1, int(gpus / cores * 100) / 100),
@@ -104,11 +109,17 @@ class RayEngine:
 class _Actor:
     """One worker process. It loads the model once."""
 
-    def __init__(self, model: bytes, store: Folder, device: str, run: str) -> None:
+    def __init__(self, model_name: str, store: Folder, device: str, run: str) -> None:
+        self._model_name, self._store, self._device, self._run = model_name, store, device, run
+
+    @cached_property
+    def _worker(self) -> Worker:
+        model = self._store.read(self._model_name)
+        if model is None:
+            raise RoadsightError(f"{self._store.location}: a Ray node cannot see this folder.")
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "model").write_bytes(model)
-            self._worker = Worker(LoadModel.load(Path(folder, "model"), device=device), store)
-        self._store, self._run = store, run
+            return Worker(LoadModel.load(Path(folder, "model"), device=self._device), self._store)
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         from ray import cloudpickle

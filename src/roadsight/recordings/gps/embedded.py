@@ -11,6 +11,7 @@ import av
 import numpy as np
 
 from roadsight.model import Floats
+from roadsight.recordings.container import open_container
 from roadsight.recordings.gps.track import Log
 
 _GPS9 = np.dtype([("values", ">i4", 7), ("precision", ">u2"), ("fix", ">u2")])
@@ -20,7 +21,7 @@ _TIME_IN_NAME = re.compile(r"(?<!\d)(20\d\d)" + r"[-_ T.]?(\d\d)" * 5)
 def read_gopro_log(video: Path) -> Log | None:
     """Return the GPS of a GPMF metadata stream, or None if the video has none."""
     records = []
-    with av.open(str(video), metadata_errors="replace") as container:
+    with open_container(video, header_only=True) as container:
         streams = container.streams.data
         streams = tuple(s for s in streams if "GoPro MET" in s.metadata.get("handler_name", ""))
         if not streams:
@@ -41,7 +42,7 @@ def read_gopro_log(video: Path) -> Log | None:
 
 def camera_time_s(video: Path) -> float | None:
     """The video's `creation_time`, or else a time in its name, as seconds since 1970."""
-    with av.open(str(video), metadata_errors="replace") as container:
+    with open_container(video, header_only=True) as container:
         tag = container.metadata.get("creation_time", "")
     with suppress(ValueError):
         created = datetime.fromisoformat(tag)
