@@ -1,14 +1,18 @@
 """What the benchmarks share: timing a whole process, and making long footage from short."""
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 ROADSIGHT = [sys.executable, "-m", "roadsight"]
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -18,13 +22,10 @@ class Cost(NamedTuple):
 
 def run(*command: object) -> Cost:
     """Wall time and peak memory of a process, from its start to its exit."""
-    began = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"failed: {command}")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    # A child's peak memory starts from its parent's, so a small process has to launch it.
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    seconds, kilobytes = subprocess.check_output(launcher, text=True).split()
+    return Cost(float(seconds), int(kilobytes) / 1024)
 
 
 def ffmpeg(*arguments: object) -> None:
