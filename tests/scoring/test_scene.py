@@ -5,6 +5,7 @@ import pytest
 from footage import street_frames
 
 import roadsight
+from roadsight.features.scene import backbones
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.extractor import Scene
 from roadsight.load.quality import picture_fault
@@ -21,6 +22,13 @@ def test_the_graph_computes_the_published_backbone():
     views = StreetDrive().read([20], (168, 448))[:, 0]
     tuned, plain = Int8Backbone()(views), TorchBackbone("cpu", half=False)(views)
     assert np.corrcoef(tuned.ravel(), plain.ravel())[0, 1] > 0.99
+
+
+def test_the_kernel_for_older_cpus_gives_the_same_tokens(monkeypatch):
+    views = StreetDrive().read([20], (168, 448))[:, 0]
+    usual = Int8Backbone()(views)
+    monkeypatch.setattr(backbones, "__cpu_features__", {"SSE2": True})
+    assert np.corrcoef(usual.ravel(), Int8Backbone()(views).ravel())[0, 1] > 0.995
 
 
 def test_the_tuned_path_scores_like_the_plain_one(model, shared_data):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy._core._multiarray_umath import __cpu_features__
 
 from roadsight.features.hub import hub_file, quiet_transformers
 from roadsight.features.scene import layout
@@ -20,6 +21,9 @@ class Int8Backbone:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
+        # On x86 without VNNI the default int8 kernel overflows. The exact one is slower.
+        if __cpu_features__.get("SSE2") and not __cpu_features__.get("AVX512VNNI"):
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
             _graph_file(), options, providers=["CPUExecutionProvider"]
         )
