@@ -9,7 +9,7 @@ from roadsight.api.models import model_name, open_model
 from roadsight.errors import InputError
 from roadsight.features.windows import window_frames
 from roadsight.inspection.occlusion.cuboids import PAPER_BOX, PAPER_GRID, Triple, even_grid
-from roadsight.inspection.occlusion.explanation import Explanation, explain_window
+from roadsight.inspection.occlusion.explanation import Explanation, explain_window, window_start_s
 from roadsight.load.model import LoadModel
 from roadsight.load.scoring import is_too_short, window_fault
 from roadsight.model import VideoModel
@@ -57,8 +57,8 @@ def _check_window(recording: Recording, model: VideoModel, at_s: float) -> None:
             f"{recording.name}: it lasts {recording.duration_s:g} s, and the model reads "
             f"{spec.duration_s:g} s."
         )
-    if isinstance(model, LoadModel) and 0 <= at_s <= recording.duration_s:
-        start_s = max(0.0, min(at_s, recording.duration_s - spec.duration_s))
+    if isinstance(model, LoadModel):
+        start_s = window_start_s(recording, spec, at_s)
         if fault := window_fault(next(window_frames(recording, spec, [start_s]))):
             raise InputError(f"{recording.name}: the window at {at_s:g} s is {fault}.")
 

@@ -1,6 +1,7 @@
 """Gathering what the score report shows: summaries, clips of the extremes, and their maps."""
 
-import cv2
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -14,15 +15,15 @@ from roadsight.load.scoring import HIGH_PERCENTILE
 from roadsight.load.summary import demanding_places, extreme_moments
 from roadsight.parallel import ordered_map
 from roadsight.progress import progress
-from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay
-from roadsight.reports.page import data_uri
+from roadsight.reports.media import jpeg_uri, video_uri
 from roadsight.reports.score import Moment, score_report
 
 _MOMENTS = 3
 _CLIP_SIDE = 480
 _CLIP_RATE = 10
 _WINDOWS_A_MAP = 200
+_video_uri = partial(video_uri, frame_rate=_CLIP_RATE, crf=25)
 
 
 def build_report(
@@ -73,14 +74,9 @@ def _moment(row: pd.Series, recording: DriveRecording, worker: Worker, *, with_m
         result = explain_window(worker.model, recording, row["start_s"], even_grid(), exact=False)
         heat = result.resampled((count, height, width))
         map_uri = _video_uri(overlay(frames, heat, colour_limit(heat)))
-    poster = cv2.imencode(".jpg", frames[count // 2, ..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
     return Moment(
         **row[["video", "start_s", "load", "percentile", "status"]],
         clip_uri=_video_uri(frames),
-        poster_uri=data_uri(poster.tobytes(), "image/jpeg"),
+        poster_uri=jpeg_uri(frames[count // 2], quality=70),
         map_uri=map_uri,
     )
-
-
-def _video_uri(frames: np.ndarray) -> str:
-    return data_uri(encode_video(frames, frame_rate=_CLIP_RATE, crf=25), "video/mp4")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import roadsight
 from roadsight.cli.options import DeviceOption, OutFolder
 from roadsight.errors import InputError
 
@@ -34,9 +35,7 @@ def register(app: typer.Typer) -> None:
 
         Example: roadsight explain drive.mp4 --at 12 -o why/
         """
-        from roadsight.api.explain import explain
-
-        result = explain(
+        result = roadsight.explain(
             video,
             at_s=at,
             out=out,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import roadsight
 from roadsight.cli.options import (
     DeviceOption,
     GpsOffsetOption,
@@ -24,9 +25,7 @@ def register(app: typer.Typer) -> None:
 
         Example: roadsight demo -o demo/
         """
-        from roadsight.api.demo import demo
-
-        _summarise(demo(out, device=device), str(out), report=True)
+        _summarise(roadsight.demo(out, device=device), str(out), report=True)
 
     @app.command()
     def score(
@@ -55,9 +54,7 @@ def register(app: typer.Typer) -> None:
 
         Example: roadsight score drive.mp4 -o results/
         """
-        from roadsight.api.score import score
-
-        scores = score(
+        scores = roadsight.score(
             paths,
             out=out,
             model=model,

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import roadsight
 from roadsight.errors import name_some
 
 if TYPE_CHECKING:
-    from roadsight.api.study import Study
     from roadsight.study.server import Links
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
@@ -45,7 +45,7 @@ def create(
 
     Example: roadsight study create mystudy clips/
     """
-    study = _study_class().create(
+    study = roadsight.Study.create(
         folder, clips, pairing=pairing, pairs_per_rater=pairs_per_rater, features=features
     )
     typer.echo(f"Made a study of {len(study.intake.added):,} clips.")
@@ -60,7 +60,7 @@ def add(folder: Folder, clips: Clips, features: FeaturesOption = None) -> None:
 
     Example: roadsight study add mystudy more-clips/
     """
-    study = _study_class()(folder)
+    study = roadsight.Study(folder)
     study.add(clips, features=features)
     intake = study.intake
     typer.echo(
@@ -86,7 +86,7 @@ def serve(
     def announce(links: "Links") -> None:
         typer.echo(f"Raters: {links.raters}\nOwner (keep this secret): {links.owner}")
 
-    _study_class()(folder).serve(host=host, port=port, url=url, ready=announce)
+    roadsight.Study(folder).serve(host=host, port=port, url=url, ready=announce)
 
 
 @commands.command()
@@ -95,7 +95,7 @@ def status(folder: Folder) -> None:
 
     Example: roadsight study status mystudy
     """
-    study = _study_class()(folder)
+    study = roadsight.Study(folder)
     progress, results = study.progress(), study.results()
     raters = results.raters
     typer.echo(f"Clips: {progress.clips:,}")
@@ -120,7 +120,7 @@ def exclude(
 
     Example: roadsight study exclude mystudy "anonymous 7"
     """
-    _study_class()(folder).exclude(raters, undo=undo)
+    roadsight.Study(folder).exclude(raters, undo=undo)
     typer.echo(f"{'Counting' if undo else 'No longer counting'} {name_some(raters)}.")
 
 
@@ -136,11 +136,5 @@ def export(
     Example: roadsight study export mystudy -o results/
     """
     out = out or folder / "export"
-    results = _study_class()(folder).export(out)
+    results = roadsight.Study(folder).export(out)
     typer.echo(f"Wrote {len(results.judgements):,} judgements and their ratings to {out}")
-
-
-def _study_class() -> "type[Study]":
-    from roadsight.api.study import Study
-
-    return Study

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+import roadsight
 from roadsight.cli.options import DeviceOption, ModelOption
 
 _GAUGE_WIDTH = 30
@@ -37,9 +38,7 @@ def register(app: typer.Typer) -> None:
 
         Example: roadsight watch drive.mp4 --realtime
         """
-        from roadsight.api.watch import watch
-
-        events = watch(
+        events = roadsight.watch(
             source,
             model=model,
             realtime=realtime,

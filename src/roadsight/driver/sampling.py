@@ -33,10 +33,7 @@ class Sample:
 
 def sample_frames(recording: Recording, model: DriverModel) -> Iterator[Sample]:
     """Yield the frames that the model reads. A damaged frame is dropped, and ends its run."""
-    if model.cameras > recording.cameras:
-        raise InputError(
-            f"{recording.name}: the model needs stereo video, and this has one camera."
-        )
+    recording.require_cameras(model.cameras)
     if recording.frame_rate < (1 - _SAME_RATE) * model.frame_rate:
         warnings.warn(
             f"{recording.name}: it has {recording.frame_rate:g} frames a second and the model "

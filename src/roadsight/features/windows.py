@@ -15,14 +15,8 @@ def window_frames(
     recording: Recording, spec: InputSpec, starts_s: Sequence[float]
 ) -> Iterator[list[Frame]]:
     """Yield the frames that `spec` reads of each window. Starts ascend, and windows may overlap."""
-    moments = np.round(np.add.outer(starts_s, spec.times_s), 6)
-    times = np.unique(moments).tolist()
-    source = zip(times, recording.frames_at(times, spec.size), strict=True)
-    held: dict[float, Frame] = {}
-    for wanted in moments.tolist():
-        held = {time: frame for time, frame in held.items() if time >= wanted[0]}
-        while wanted[-1] not in held:
-            time, held[time] = next(source)
+    moments = list(np.round(np.add.outer(starts_s, spec.times_s), 6))
+    for wanted, held in zip(moments, recording.frames_in_turn(moments, spec.size), strict=True):
         yield [held[time] for time in wanted]
 
 

@@ -9,7 +9,11 @@ import pandas as pd
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.load.model import Head
-from roadsight.load.ridge import LinearHead, _standardise, fit_ridge
+from roadsight.load.ridge import (
+    fit_fixed_ridge,
+    fit_ridge,
+    inverse_scale_of,
+)
 from roadsight.load.splits import split_clips
 from roadsight.load.svr import KernelHead, squared_distances
 from roadsight.model import Floats
@@ -63,7 +67,7 @@ class Regressor:
         from roadsight.load.svr_tuning import solve, tune
 
         ratings, centre = clips["mu"].to_numpy(float), features.mean(axis=0)
-        inverse_scale = _inverse_scale(features) if standardise else np.ones_like(centre)
+        inverse_scale = inverse_scale_of(features) if standardise else np.ones_like(centre)
         z = (features - centre) * inverse_scale
         distances = squared_distances(z, z)
         some = np.sort(
@@ -79,20 +83,3 @@ class Regressor:
         support = dual != 0
         numbers = map(np.array, (bias, c, gamma, epsilon))
         return KernelHead(centre, inverse_scale, z[support], dual[support], *numbers)
-
-
-def fit_fixed_ridge(features: Floats, ratings: Floats, penalty: float) -> LinearHead:
-    """Minimise the mean squared error plus `penalty` times the squared standardised weights."""
-    from sklearn.linear_model import Ridge
-
-    centre, inverse_scale = features.mean(axis=0), _inverse_scale(features)
-    fitted = Ridge(penalty * len(ratings)).fit(
-        _standardise(features, centre, inverse_scale), ratings
-    )
-    bias = np.array(fitted.intercept_)
-    return LinearHead(centre, inverse_scale, fitted.coef_, np.zeros_like(centre), np.array(0), bias)
-
-
-def _inverse_scale(features: Floats) -> Floats:
-    scale = features.std(axis=0)
-    return np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6)

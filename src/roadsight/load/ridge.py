@@ -46,8 +46,7 @@ def fit_ridge(
     from scipy.linalg import solve
 
     features = np.asarray(features, float)
-    centre, scale = features.mean(axis=0), features.std(axis=0)
-    inverse_scale = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6)
+    centre, inverse_scale = features.mean(axis=0), inverse_scale_of(features)
     z = _standardise(features, centre, inverse_scale)
     target = (ratings - ratings.mean()) / (ratings.std() or 1)
     terms = _terms(blocks or [Block("all", z.shape[1])], gate)
@@ -80,6 +79,23 @@ def fit_ridge(
         weights[int(gated), columns] = variance * pull / len(pull)
     bias = np.array(ratings.mean() + dual.sum())
     return LinearHead(centre, inverse_scale, weights[0], weights[1], np.array(gate or 0), bias)
+
+
+def fit_fixed_ridge(features: Floats, ratings: Floats, penalty: float) -> LinearHead:
+    """Minimise the mean squared error plus `penalty` times the squared standardised weights."""
+    from sklearn.linear_model import Ridge
+
+    centre, inverse_scale = features.mean(axis=0), inverse_scale_of(features)
+    fitted = Ridge(penalty * len(ratings)).fit(
+        _standardise(features, centre, inverse_scale), ratings
+    )
+    bias = np.array(fitted.intercept_)
+    return LinearHead(centre, inverse_scale, fitted.coef_, np.zeros_like(centre), np.array(0), bias)
+
+
+def inverse_scale_of(features: Floats) -> Floats:
+    scale = features.std(axis=0)
+    return np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6)
 
 
 def _standardise(features: Floats, centre: Floats, inverse_scale: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The one kind of input: timestamped frames from one or two cameras, with optional signals."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,8 +62,25 @@ class Recording(ABC):
         """Return (time, camera, height, width, 3)."""
         return np.stack([frame.pixels for frame in self.frames_at(times_s, size)])
 
+    def frames_in_turn(
+        self, needs: Sequence[Floats], size: Size
+    ) -> Iterator[Mapping[float, Frame]]:
+        """Yield frames by time for each set of times, reading each once and holding few."""
+        times = np.unique(np.concatenate(needs)).tolist()
+        stream = zip(times, self.frames_at(times, size), strict=True)
+        needed_from = np.minimum.accumulate([need.min() for need in needs][::-1])[::-1]
+        held: dict[float, Frame] = {}
+        for need, earliest in zip(needs, needed_from, strict=True):
+            held = {time: frame for time, frame in held.items() if time >= earliest}
+            while need.max() not in held:
+                time, held[time] = next(stream)
+            yield held
+
+    def require_cameras(self, count: int) -> None:
+        if count > self.cameras:
+            raise InputError(f"{self.name}: the model needs stereo video, and this has one camera.")
+
     def window(self, spec: InputSpec, start_s: float) -> Pixels:
         """Return what a model reads of the window that starts at `start_s`."""
-        if spec.cameras > self.cameras:
-            raise InputError(f"{self.name}: the model needs stereo video, and this has one camera.")
+        self.require_cameras(spec.cameras)
         return self.read([start_s + time for time in spec.times_s], spec.size)[:, : spec.cameras]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +11,8 @@ from roadsight.load.comparison import Comparison
 from roadsight.load.evaluation import Evaluation
 from roadsight.load.model import LoadModel
 from roadsight.recordings.video import open_video
-from roadsight.reports.page import data_uri, figure_uri, write_page
+from roadsight.reports.media import jpeg_uri
+from roadsight.reports.page import figure_uri, write_page
 from roadsight.reports.weight_maps import weight_maps
 from roadsight.storage import PathLike
 
@@ -107,6 +107,5 @@ def _pictured(misses: pd.DataFrame) -> list[dict[str, Any]]:
         scale = _PICTURE_WIDTH / max(video.size)
         size = max(1, round(video.size[0] * scale)), max(1, round(video.size[1] * scale))
         picture = video.read([video.duration_s / 2], size)[0, 0]
-        jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-        row["picture"] = data_uri(jpeg.tobytes(), "image/jpeg")
+        row["picture"] = jpeg_uri(picture, quality=80)
     return rows

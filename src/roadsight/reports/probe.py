@@ -9,7 +9,7 @@ from roadsight.inspection.probe.result import ProbeResult
 from roadsight.inspection.probe.silencing import RANDOM_DRAWS
 from roadsight.inspection.probe.verdicts import FLOW, VARIANCE
 from roadsight.model import Pixels
-from roadsight.recordings.writer import encode_video
+from roadsight.reports.media import video_uri
 from roadsight.reports.page import data_uri, figure_uri, write_page
 from roadsight.reports.probe_figures import scatter_figure, units_figure
 from roadsight.storage import PathLike
@@ -80,7 +80,7 @@ def _animation(clip: Pixels) -> str:
 
 def _video(frames: Pixels) -> str:
     rate = min(10, max(2, len(frames)))
-    return data_uri(encode_video(frames, frame_rate=rate, crf=22), "video/mp4")
+    return video_uri(frames, frame_rate=rate, crf=22)
 
 
 def _enlarged(clip: Pixels, width: int, interpolation: int) -> Pixels:

@@ -9,7 +9,7 @@ from roadsight.errors import InputError
 from roadsight.inspection.occlusion.coarse import coarse_grid
 from roadsight.inspection.occlusion.cuboids import Grid, cell_centres, interpolate
 from roadsight.inspection.occlusion.effects import occlusion_effects
-from roadsight.model import Floats, VideoModel
+from roadsight.model import Floats, InputSpec, VideoModel
 from roadsight.recordings.base import Recording
 
 _LONGEST_SIDE = 640
@@ -48,6 +48,15 @@ class Explanation:
         return self.start_s + np.arange(frames) / frames * self.duration_s
 
 
+def window_start_s(recording: Recording, spec: InputSpec, at_s: float) -> float:
+    if not 0 <= at_s <= recording.duration_s:
+        raise InputError(
+            f"{recording.name}: {at_s:g} s is outside the video; "
+            f"choose from 0 to {recording.duration_s:g} s."
+        )
+    return max(0.0, min(at_s, recording.duration_s - spec.duration_s))
+
+
 def explain_window(
     model: VideoModel,
     recording: Recording,
@@ -61,12 +70,7 @@ def explain_window(
     spec, output = model.spec, output or model.outputs[0]
     if output not in model.outputs:
         raise InputError(f"the model has no output {output!r}; it has {', '.join(model.outputs)}.")
-    if not 0 <= at_s <= recording.duration_s:
-        raise InputError(
-            f"{recording.name}: {at_s:g} s is outside the video; "
-            f"choose from 0 to {recording.duration_s:g} s."
-        )
-    start_s = max(0.0, min(at_s, recording.duration_s - spec.duration_s))
+    start_s = window_start_s(recording, spec, at_s)
     used = grid if exact else coarse_grid(model, grid)
     value, effects = occlusion_effects(model, recording.window(spec, start_s), output, used)
     shrink = min(1, _LONGEST_SIDE / max(recording.size))

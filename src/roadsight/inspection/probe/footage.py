@@ -61,14 +61,8 @@ def read_footage(
         recording, own = recordings[number], list(group)
         plans = [_plan(one, spec, speeds, recording.frame_rate, interpolate) for one in own]
         needs = [np.concatenate([rows[:, 1:].ravel() for rows in plan.values()]) for plan in plans]
-        needed_from = np.minimum.accumulate([need.min() for need in needs][::-1])[::-1]
-        times = np.unique(np.concatenate(needs)).tolist()
-        stream = zip(times, recording.frames_at(times, spec.size), strict=True)
-        held: dict[float, Frame] = {}
-        for window, plan, need, earliest in zip(own, plans, needs, needed_from, strict=True):
-            held = {time: frame for time, frame in held.items() if time >= earliest}
-            while need.max() not in held:
-                time, held[time] = next(stream)
+        frames = recording.frames_in_turn(needs, spec.size)
+        for window, plan, held in zip(own, plans, frames, strict=True):
             moments = {
                 speed: [Moment(time, held[before], held[after]) for time, before, after in rows]
                 for speed, rows in plan.items()
