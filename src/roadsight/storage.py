@@ -41,6 +41,18 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def check_output(out: PathLike, *inputs: object) -> None:
+    """Refuse, before any long work, a name that cannot be written or that would replace input."""
+    target = Path(out).resolve()
+    if target.is_dir():
+        raise InputError(f"{out}: this is a folder; give the name of a file to write.")
+    if any(isinstance(one, str | os.PathLike) and Path(one).resolve() == target for one in inputs):
+        raise InputError(f"{out}: this file is part of the input; write elsewhere.")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{out}: nothing can be written in {folder}.")
+
+
 def write_bytes(path: PathLike, data: bytes) -> None:
     with atomic_path(path) as scratch:
         scratch.write_bytes(data)

@@ -3,7 +3,7 @@ import errno
 import numpy as np
 import pytest
 
-from roadsight import InputError
+from roadsight import InputError, train
 from roadsight.storage import atomic_path, open_model_file, save_model_file
 
 
@@ -35,3 +35,11 @@ def test_unusable_models_are_refused_and_left_alone(tmp_path, version, kind, spo
     with pytest.raises(InputError, match=cause):
         open_model_file(path, kind="load", newest_version=1)
     assert path.read_bytes() == data
+
+
+def test_a_model_is_not_saved_over_its_labels(tmp_path):
+    labels = tmp_path / "judgements.csv"
+    labels.write_text("winner,loser\na,b\n")
+    with pytest.raises(InputError, match="part of the input"):
+        train(tmp_path, labels, out=labels)
+    assert labels.read_text() == "winner,loser\na,b\n"

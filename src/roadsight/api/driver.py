@@ -16,7 +16,7 @@ from roadsight.driver.training import train
 from roadsight.errors import InputError
 from roadsight.recordings.base import Recording
 from roadsight.recordings.open import open_logs, open_recording
-from roadsight.storage import PathLike, write_json
+from roadsight.storage import PathLike, check_output, write_json
 from roadsight.tables import write_table
 
 Source = PathLike | Recording
@@ -132,17 +132,12 @@ def _logs(sources: list[Source]) -> list[Recording]:
 
 
 def _check_output(out: PathLike, *inputs: object) -> None:
-    """Refuse, before any long work, a name that cannot be written or that would replace input."""
+    """Any file in a log's folder may belong to the log, unless it is a model."""
+    check_output(out, *inputs)
     target = Path(out).resolve()
-    if target.is_dir():
-        raise InputError(f"{out}: this is a folder; give the name of a file to write.")
     given = [Path(one).resolve() for one in inputs if isinstance(one, str | os.PathLike)]
-    in_log = target.parent in given and target.exists() and target.suffix != ".safetensors"
-    if target in given or in_log:
+    if target.parent in given and target.exists() and target.suffix != ".safetensors":
         raise InputError(f"{out}: this file is, or may be, part of the input; write elsewhere.")
-    folder = next(parent for parent in target.parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{out}: nothing can be written in {folder}.")
 
 
 def _table(result: prediction.Forecast) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from roadsight.features.cache import clip_features
 from roadsight.features.detections import FEATURE_NAMES, DetectionBank
 from roadsight.features.registry import choose_extractor
 from roadsight.load.clipset import clips_by_item
-from roadsight.storage import PathLike, atomic_path
+from roadsight.storage import PathLike, atomic_path, check_output
 from roadsight.tables import write_table
 
 
@@ -27,6 +27,8 @@ def extract_features(
     `out` is written as CSV, or as Parquet if it ends in `.parquet`.
     """
     paths = clips_by_item(clips)
+    if out is not None:
+        check_output(out, weights, *paths.values())
     extractor = choose_extractor(features, weights=weights, device=device)
     values = clip_features(extractor, list(paths.values()))
     names = [f"{block.name}_{at}" for block in extractor.blocks for at in range(block.size)]

@@ -13,7 +13,7 @@ from roadsight.load.model import LoadModel
 from roadsight.load.regressors import PAPER_TRIALS, Regressor, RegressorName
 from roadsight.load.training import fit_load_model
 from roadsight.ratings.labels import read_labels
-from roadsight.storage import PathLike, write_bytes
+from roadsight.storage import PathLike, check_output, write_bytes
 from roadsight.study.folder import is_study, training_data
 
 Labels: TypeAlias = PathLike | pd.DataFrame
@@ -38,6 +38,8 @@ def train(
     it the weight maps of a ridge model on `detections`.
     """
     fitter = Regressor(regressor, penalty, trials, seed)
+    if out is not None:
+        check_output(out, labels, weights)
     clips, labels = clips_and_labels(clips, labels)
     rated = match_clips(clips, read_labels(labels))
     extractor = choose_extractor(features, weights=weights, device=device)
