@@ -1,50 +1,14 @@
 """How much attention a road demands, and what a driving network sees."""
 
-import importlib
-from typing import Any
+import os
+
+import lazy_loader
 
 __version__ = "0.1.0"
 
-# Names load on first use, so that importing roadsight and `--help` stay instant.
-_HOMES = {
-    "DriverModel": "driver.model",
-    "Extractor": "features.base",
-    "FrameExtractor": "features.frames",
-    "InputError": "errors",
-    "InputSpec": "model",
-    "LoadModel": "load.model",
-    "OnnxModel": "inspection.wrappers.onnx_model",
-    "RoadsightError": "errors",
-    "RoadsightWarning": "errors",
-    "Study": "api.study",
-    "TorchModel": "inspection.wrappers.torch_model",
-    "VideoModel": "model",
-    "clips": "api.clips",
-    "compare": "api.evaluation",
-    "demo": "api.demo",
-    "evaluate": "api.evaluation",
-    "evaluate_driver": "api.driver",
-    "explain": "api.explain",
-    "export_driver": "api.driver",
-    "extract_features": "api.features",
-    "predict_driver": "api.driver",
-    "probe": "api.probe",
-    "rate": "api.rate",
-    "register_extractor": "features.registry",
-    "score": "api.score",
-    "simulate": "api.simulate",
-    "train": "api.train",
-    "train_driver": "api.driver",
-    "watch": "api.watch",
-}
-__all__ = list(_HOMES)
+# These libraries report to their makers by default, and read the switch only as they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'roadsight' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"roadsight.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The names in __init__.pyi load on first use, so that the import and `--help` stay instant.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,31 @@
+from .api.clips import clips as clips
+from .api.demo import demo as demo
+from .api.driver import evaluate_driver as evaluate_driver
+from .api.driver import export_driver as export_driver
+from .api.driver import predict_driver as predict_driver
+from .api.driver import train_driver as train_driver
+from .api.evaluation import compare as compare
+from .api.evaluation import evaluate as evaluate
+from .api.explain import explain as explain
+from .api.features import extract_features as extract_features
+from .api.probe import probe as probe
+from .api.rate import rate as rate
+from .api.score import score as score
+from .api.simulate import simulate as simulate
+from .api.study import Study as Study
+from .api.train import train as train
+from .api.watch import watch as watch
+from .driver.model import DriverModel as DriverModel
+from .errors import InputError as InputError
+from .errors import RoadsightError as RoadsightError
+from .errors import RoadsightWarning as RoadsightWarning
+from .features.base import Extractor as Extractor
+from .features.frames import FrameExtractor as FrameExtractor
+from .features.registry import register_extractor as register_extractor
+from .inspection.wrappers.onnx_model import OnnxModel as OnnxModel
+from .inspection.wrappers.torch_model import TorchModel as TorchModel
+from .load.model import LoadModel as LoadModel
+from .model import InputSpec as InputSpec
+from .model import VideoModel as VideoModel
+
+__version__: str
