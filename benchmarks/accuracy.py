@@ -61,9 +61,9 @@ def row(recipe: str, load: pd.DataFrame, photos: pd.DataFrame) -> list[str]:
 
 def main(data: Path, recipes: list[str]) -> None:
     warnings.simplefilter("ignore")
-    load = match_clips(data / "load/clips", read_labels(data / "load/judgements.csv"))
+    load = match_clips(data / "load/clips", read_labels(data / "load/judgements.csv").ratings)
     load["set"] = load["item"].map(pd.read_csv(data / "load/clips.csv", index_col="clip")["set"])
-    photos = match_clips(data / "streets/images", read_labels(data / "streets/ratings.csv"))
+    photos = match_clips(data / "streets/images", read_labels(data / "streets/ratings.csv").ratings)
     print("| Recipe |", " | ".join(COLUMNS), "|\n" + "|---" * (len(COLUMNS) + 1) + "|")
     for recipe in recipes:
         print("|", " | ".join(row(recipe, load, photos)), "|", flush=True)

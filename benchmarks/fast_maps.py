@@ -14,7 +14,7 @@ import roadsight
 from roadsight.inspection.occlusion.cuboids import cell_centres, interpolate
 from roadsight.model import GREY
 from roadsight.recordings.find import find_media
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 
 SHAPE = (30, 45, 80)
 
@@ -40,7 +40,7 @@ def main() -> None:
     model, random = roadsight.LoadModel.load(device=arguments.device), np.random.default_rng(0)
     paths, rows = find_media(arguments.clips), []
     for path in paths[:: len(paths) // arguments.count][: arguments.count]:
-        video = open_video(path)
+        video = Video(path)
         fast, exact = (
             roadsight.explain(video, at_s=0, model=model, exact=e) for e in (False, True)
         )

@@ -16,7 +16,7 @@ import pandas as pd
 
 from roadsight.inspection.interpolation import phase, pyramid
 from roadsight.inspection.interpolation.motion import motion_px
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 from roadsight.recordings.world.drive import WorldDrive
 
 SIZE = (94, 168)
@@ -137,5 +137,5 @@ if __name__ == "__main__":
         print_speed()
         print_gains("The world", gains(WorldDrive(seconds=300, seed=6), [0.5, 1, 2, 4], 3))
     else:
-        real = [row for path in videos for row in gains(open_video(path), [1, 2, 4, 8, 16], 0.6)]
+        real = [row for path in videos for row in gains(Video(path), [1, 2, 4, 8, 16], 0.6)]
         print_gains("Real footage", real)

@@ -16,7 +16,7 @@ from roadsight.ratings.converged import fit_converged
 from roadsight.ratings.fit import fit_ratings
 from roadsight.ratings.judgements import read_judgements
 from roadsight.ratings.outcomes import Beliefs, number_items
-from roadsight.ratings.review import review_judgements
+from roadsight.ratings.review import Review
 from roadsight.ratings.simulation import (
     PAPER_ITEMS,
     PAPER_JUDGEMENTS,
@@ -118,7 +118,7 @@ def raters():
         for seed in range(100, 108):
             crowd = make_crowd(seed, clickers=10, unevenness=0.25)
             judgements = read_judgements(simulate_judgements(crowd, count, pairing))
-            review = review_judgements(judgements, in_order=True)
+            review = Review(judgements, in_order=True)
             clicker, flagged = review.raters["rater"].astype(int) < 10, review.raters["flag"] != ""
             found += list(flagged[clicker])
             blamed += list(flagged[~clicker])

@@ -18,37 +18,17 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
+from inputs import make_study
 
 from roadsight.ratings.simulation import (
-    PAPER_ITEMS,
     PAPER_JUDGEMENTS,
-    PAPER_RATERS,
     make_crowd,
     simulate_judgements,
 )
-from roadsight.study.database import Database, create_database
-from roadsight.study.settings import write_default_settings
+from roadsight.study.database import Database
 
 CLIP_BYTES = 200_000
 VOTE_EVERY_S = 2
-
-
-def build_study(folder, crowd):
-    write_default_settings(folder, pairing="active", pairs_per_rater=1000)
-    create_database(folder)
-    (folder / "clips").mkdir()
-    (folder / "clips/clip.mp4").write_bytes(secrets.token_bytes(CLIP_BYTES))
-    earlier = simulate_judgements(crowd, PAPER_JUDGEMENTS).astype(int).to_numpy().tolist()
-    with Database(folder) as database, database.transaction():
-        for clip in range(PAPER_ITEMS):
-            database.rows("INSERT INTO clips VALUES (?, ?, 'clip.mp4', ?, '')", *[clip] * 3)
-        for rater in range(1, PAPER_RATERS + 1):
-            insert = "INSERT INTO raters VALUES (?, ?, '', '', '', 1, 0, 0, 1000, 0, 0)"
-            database.rows(insert, rater, rater)
-        for offer, (winner, loser, rater) in enumerate(earlier):
-            insert = "INSERT INTO offers VALUES (?, ?, ?, 'main', ?, ?, NULL)"
-            database.rows(insert, offer, rater + 1, offer, winner, loser)
-            database.rows("INSERT INTO votes VALUES (NULL, ?, 'left', 3, 0)", offer)
 
 
 class Connection:
@@ -116,7 +96,9 @@ def main():
     options = parser.parse_args()
     crowd = make_crowd(0)
     with tempfile.TemporaryDirectory() as scratch:
-        build_study(Path(scratch), crowd)
+        clip = Path(scratch, "clip.mp4")
+        clip.write_bytes(secrets.token_bytes(CLIP_BYTES))
+        make_study(Path(scratch), simulate_judgements(crowd, PAPER_JUDGEMENTS), clip)
         command = [sys.executable, "-m", "roadsight", "study", "serve", scratch, "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

@@ -12,9 +12,9 @@ import numpy as np
 
 from roadsight.features.scene import layout
 from roadsight.features.scene.extractor import Scene
+from roadsight.model_files import open_model_file, save_model_file
 from roadsight.recordings.find import find_media
-from roadsight.recordings.video import open_video
-from roadsight.storage import open_model_file, save_model_file
+from roadsight.recordings.video import Video
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     tuned, plain = Scene(device="cpu"), Scene(device="cpu", plain=True)
     shifts = []
     for path in find_media(parser.parse_args().clips)[2::5]:
-        window = open_video(path).window(tuned.spec, 0)[:, 0]
+        window = Video(path).window(tuned.spec, 0)[:, 0]
         shifts.append(tuned.extract(window) - plain.extract(window))
     path, kind = layout.CONSTANTS_PATH, layout.CONSTANTS_KIND
     details, arrays = open_model_file(path, kind=kind, newest_version=1)

@@ -18,9 +18,9 @@ from roadsight.features.detector import DEFAULT_DETECTOR
 from roadsight.features.hub import quiet_transformers
 from roadsight.features.scene import layout
 from roadsight.features.scene.backbones import TorchBackbone
+from roadsight.model_files import save_model_file
 from roadsight.recordings.find import find_media
-from roadsight.recordings.video import open_video
-from roadsight.storage import save_model_file
+from roadsight.recordings.video import Video
 
 MOMENTS_S = (0.4, 1.4)
 DETECTOR_SIZE = (480, 854)
@@ -99,7 +99,7 @@ def main() -> None:
     ranges = watch_ranges(backbone.network)
     tokens, targets = [], []
     for path in paths:
-        video = open_video(path)
+        video = Video(path)
         views = video.read(MOMENTS_S, layout.FRAME_SIZE)[:, 0, layout.ROAD_ROWS]
         tokens.extend(backbone(views)[:, -1, 1:].astype(np.float16))
         found = detect(detector, video.read(MOMENTS_S, DETECTOR_SIZE)[:, 0])

@@ -17,7 +17,8 @@ from roadsight.features.scene.extractor import Scene
 from roadsight.load.clipset import match_clips
 from roadsight.load.metrics import agreement
 from roadsight.load.model import STARTER_PATH
-from roadsight.load.training import fit_head, fit_load_model, predict_out_of_fold
+from roadsight.load.regressors import Regressor
+from roadsight.load.training import fit_load_model, predict_out_of_fold
 from roadsight.ratings.labels import read_labels
 
 SHUFFLES = 5
@@ -50,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    clips = match_clips(data / "clips", read_labels(data / "judgements.csv"))
+    clips = match_clips(data / "clips", read_labels(data / "judgements.csv").ratings)
     clips["set"] = clips["item"].map(pd.read_csv(data / "clips.csv", index_col="clip")["set"])
     risk = pd.read_csv(data / "crowd_risk.csv", index_col="clip")["risk"]
     scene = Scene(device="cpu")
@@ -74,7 +75,7 @@ def main() -> None:
     print(pd.DataFrame(table).T.round(3).to_string())
 
     held = ((clips["set"] == "world") & clips["source"].map(is_reserved)).to_numpy()
-    predicted = fit_head(features[~held], clips[~held], scene).predict(features[held])
+    predicted = Regressor().fit(features[~held], clips[~held], scene).predict(features[held])
     r2, _, _, pairs = agreement(clips["mu"][held].to_numpy(), predicted)
     sources = clips["source"][held].nunique()
     print(f"{held.sum()} reserved clips of {sources} sources: R2 {r2:.3f}, pairs {pairs:.3f}")

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Literal, get_args
 
+from roadsight.arguments import require_choice
 from roadsight.errors import InputError
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
@@ -12,8 +13,7 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 def choose_device(device: str = "auto") -> str:
     """Resolve `auto` to `cuda` or `cpu`, and check that a named device exists."""
-    if device not in get_args(Device):
-        raise InputError(f"device {device!r} is not one of {', '.join(get_args(Device))}.")
+    require_choice("device", device, get_args(Device))
     # Importing torch takes seconds, so skip it where there is plainly no NVIDIA driver.
     if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):
         return "cpu"

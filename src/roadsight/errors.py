@@ -1,5 +1,7 @@
 """The errors that users are meant to read."""
 
+import sys
+import warnings
 from collections.abc import Iterable
 
 
@@ -13,6 +15,14 @@ class InputError(RoadsightError, ValueError):
 
 class RoadsightWarning(UserWarning):
     """Something the user should know about a result that was still produced."""
+
+
+def warn(message: str) -> None:
+    """Give a notice that points to the caller's own line, however deep in roadsight it arose."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("roadsight."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RoadsightWarning, stacklevel=level)
 
 
 def name_some(names: Iterable[object], most: int = 5) -> str:

@@ -1,18 +1,14 @@
-"""Atomic writes, the cache folder, and the versioned file that holds a model."""
+"""Atomic writes, the cache folder, and the digests that key it."""
 
 import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import platformdirs
-import safetensors
-import safetensors.numpy
 
 from roadsight.errors import InputError
 
@@ -49,8 +45,16 @@ def check_output(out: PathLike, *inputs: object) -> None:
     if any(isinstance(one, str | os.PathLike) and Path(one).resolve() == target for one in inputs):
         raise InputError(f"{out}: this file is part of the input; write elsewhere.")
     folder = next(parent for parent in target.parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{out}: nothing can be written in {folder}.")
+    if not folder.is_dir():
+        raise InputError(f"{folder}: this is a file; give a folder for the results.")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{folder}: permission to write there is denied.")
+
+
+def check_output_folder(out: PathLike | None, names: Iterable[str], *inputs: object) -> None:
+    """The same for each file that a command will write in `out`, if it is to write any."""
+    for name in names if out is not None else ():
+        check_output(Path(out or "", name), *inputs)
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:
@@ -74,56 +78,3 @@ def file_digest(path: PathLike) -> str:
 
 def json_digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def save_model_file(
-    path: PathLike,
-    *,
-    kind: str,
-    version: int,
-    details: Mapping[str, Any],
-    arrays: Mapping[str, np.ndarray],
-) -> None:
-    """Write arrays and JSON details as one safetensors file, which cannot hold code."""
-    tensors = {name: np.array(array, order="C") for name, array in arrays.items()}
-    header = {"kind": kind, "version": version, "details": details}
-    header["checksum"] = _checksum(details, tensors)
-    write_bytes(path, safetensors.numpy.save(tensors, {"roadsight": json.dumps(header)}))
-
-
-def model_file_kind(path: PathLike) -> str:
-    return str(_read_header(Path(path))["kind"])
-
-
-def open_model_file(
-    path: PathLike, *, kind: str, newest_version: int
-) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the details and arrays of a file written by `save_model_file`."""
-    header = _read_header(Path(path))
-    if header["kind"] != kind:
-        raise InputError(f"{path}: this is a {header['kind']} model; a {kind} model is needed.")
-    if header["version"] > newest_version:
-        raise InputError(
-            f"{path}: a newer roadsight saved this model (format {header['version']}; this "
-            f"release reads up to {newest_version}). Upgrade roadsight to open it."
-        )
-    arrays = safetensors.numpy.load_file(path)
-    if header.get("checksum") != _checksum(header.get("details"), arrays):
-        raise InputError(f"{path}: the model is damaged; its contents do not match its checksum.")
-    return header["details"], arrays
-
-
-def _checksum(details: object, arrays: Mapping[str, np.ndarray]) -> str:
-    contents = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in arrays.items()}
-    return json_digest([json.loads(json.dumps(details)), contents])
-
-
-def _read_header(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such model file.")
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})["roadsight"])
-        return {**header, "kind": header["kind"], "version": int(header["version"])}
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: this is not a roadsight model, or it is damaged.") from None

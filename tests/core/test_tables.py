@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadsight import InputError
-from roadsight.tables import read_table, write_table
+from roadsight.tables.reader import read_table
+from roadsight.tables.writer import write_table
 
 CLEAN = "item,mu\n007,1.5\nNA,-20.25\ncafé,3\n"
 

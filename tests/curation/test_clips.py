@@ -8,7 +8,7 @@ from roadsight.curation.driving import describe_driving
 from roadsight.curation.labels import read_scene_labels
 from roadsight.errors import InputError
 from roadsight.features.detector import Detections, Detector
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 
 HEADER = "video,start_s,end_s,layout,lanes,pedestrian_density,vehicle_density\n"
 
@@ -35,7 +35,7 @@ def test_two_drives_become_matched_clips(tmp_path, run_cli):
     assert not ((clips["start_s"] < 11.5) & (clips["end_s"] > 6.5)).any()
     assert sorted(path.stem for path in out.glob("*.mp4")) == sorted(clips["clip"])
     first = clips.iloc[0]
-    cut, source = open_video(out / f"{first['clip']}.mp4"), open_video(tmp_path / first["video"])
+    cut, source = Video(out / f"{first['clip']}.mp4"), Video(tmp_path / first["video"])
     assert cut.duration_s == 2
     assert abs(cut.read([1.0]).astype(int) - source.read([first["start_s"] + 1.001])).mean() < 8
     statistics = pd.read_csv(out / "statistics.csv").set_index(["statistic", "value"])["clips"]
@@ -52,7 +52,7 @@ def test_flow_finds_the_stop_and_the_turn(tmp_path):
     def shift(time_s):
         return np.interp(time_s, [15, 19], [0, 160]), stop_and_go(time_s)
 
-    video = open_video(write_drive(tmp_path / "a.mp4", 20.1, shift_px=shift))
+    video = Video(write_drive(tmp_path / "a.mp4", 20.1, shift_px=shift))
     steps = describe_driving(video, None, min_speed_mph=5, need_turns=True).set_index("start_s")
     assert steps.index.tolist() == [*np.arange(0, 6, 0.5), *np.arange(12, 20, 0.5)]
     assert steps.index[steps["manoeuvre"] != "none"].tolist() == np.arange(15, 19, 0.5).tolist()

@@ -11,7 +11,7 @@ from torch import nn
 import roadsight
 from roadsight.features.incremental import IncrementalNetwork
 from roadsight.inspection.occlusion.cuboids import even_grid
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 from roadsight.recordings.world.drive import WorldDrive
 from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
@@ -81,8 +81,8 @@ def test_the_command_writes_a_map_a_video_and_a_strip(tmp_path, run_cli):
     video = write_street(tmp_path / "drive.mp4", 18, 4)
     assert run_cli("explain", video, "--at", 2, "-o", tmp_path / "why").returncode == 0
     assert np.load(tmp_path / "why/map.npy").shape == (20, 180, 320)
-    assert open_video(tmp_path / "why/overlay.mp4").duration_s == 2
-    assert open_video(tmp_path / "why/strip.png").is_still
+    assert Video(tmp_path / "why/overlay.mp4").duration_s == 2
+    assert Video(tmp_path / "why/strip.png").is_still
     details = json.loads((tmp_path / "why/map.json").read_text())
     assert details["method"] == "fast"
     assert details["value"] == pytest.approx(roadsight.score(video)["load"][1], abs=0.5)

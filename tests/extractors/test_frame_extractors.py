@@ -14,7 +14,7 @@ from roadsight.features.detections import (
     frame_statistics,
 )
 from roadsight.features.detector import Detections
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 
 
 def boxes(*rows):
@@ -50,7 +50,7 @@ def test_the_real_detector_tells_a_highway_from_a_shop_front(shared_data):
     extractor = DetectionBank(frames=1, device="cpu")
 
     def counts(name, start_s):
-        window = open_video(shared_data / "drives" / name).window(extractor.spec, start_s)
+        window = Video(shared_data / "drives" / name).window(extractor.spec, start_s)
         values = dict(zip(FEATURE_NAMES, extractor.extract(window[:, 0]), strict=True))
         return values["max_pedestrian_count_1x1_r0c0"], values["max_vehicle_count_1x1_r0c0"]
 

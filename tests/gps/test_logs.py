@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from synthetic_drives import degrees, metres_north, track_through, write_drive, write_gps_table
 
 from roadsight.errors import InputError, RoadsightWarning
-from roadsight.recordings.gps.align import track_for
+from roadsight.recordings.gps.align import GpsLogs
 from roadsight.recordings.gps.embedded import _packet_fixes
 from roadsight.recordings.gps.files import read_log
 from roadsight.recordings.gps.repair import repair
 from roadsight.recordings.gps.track import Log, Track
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 
 START = datetime(2024, 3, 9, 23, 59, 55, tzinfo=UTC)
 SECONDS = np.arange(11)
@@ -54,8 +54,8 @@ def table(header, row):
     return lambda records: "\n".join([header, *(row(*fix) for fix in records)]).encode()
 
 
-def aligned(video, **options):
-    return track_for(video, open_video(video), **options)
+def aligned(video, gps=None, videos=None, offset_s=None):
+    return GpsLogs(gps, videos or [video], offset_s).track_for(video, Video(video))
 
 
 def assert_ten_metres_a_second(track, times=(3.0, 4.5, 8.0)):

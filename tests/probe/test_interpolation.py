@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from roadsight.inspection.interpolation.motion import motion_px
 from roadsight.inspection.interpolation.phase import interpolate
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 from roadsight.recordings.world.drive import WorldDrive
 
 
@@ -59,7 +59,7 @@ def test_beats_blending_against_the_worlds_true_frames():
 
 
 def test_beats_blending_on_dropped_real_frames(shared_data):
-    video = open_video(shared_data / "drives" / "city_720p_a.mp4")
+    video = Video(shared_data / "drives" / "city_720p_a.mp4")
     frames = video.read((222 + 4 * np.arange(5)) / video.frame_rate, (94, 168))[:, 0]
     assert gain_over_blending(frames) > 2
 

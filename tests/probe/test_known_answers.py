@@ -8,7 +8,8 @@ import roadsight
 from roadsight.inspection.probe.classes import classify, simulate_units
 from roadsight.inspection.probe.conditions import FROZEN, REVERSED, SHUFFLED, Condition
 from roadsight.inspection.probe.fields import receptive_field
-from roadsight.inspection.probe.layers import find_layers, recording
+from roadsight.inspection.probe.layers import recording
+from roadsight.inspection.probe.tracing import find_layers
 from roadsight.inspection.wrappers.check import trial_windows
 
 

@@ -7,6 +7,7 @@ import trueskill
 from hypothesis import given
 from hypothesis import strategies as st
 
+import roadsight
 from roadsight import RoadsightWarning
 from roadsight.ratings.converged import fit_converged
 from roadsight.ratings.fit import fit_ratings
@@ -23,7 +24,7 @@ def fit(judgements, **options):
     table = pd.DataFrame(
         [(*row, False)[:3] for row in judgements], columns=["winner", "loser", "tie"]
     )
-    return fit_ratings(table, warn=False, **options).set_index("item")
+    return fit_ratings(table, **options).set_index("item")
 
 
 @given(studies, st.randoms(use_true_random=False))
@@ -95,7 +96,7 @@ def test_a_chain_keeps_its_order():
 def test_disconnected_groups_are_named():
     table = pd.DataFrame({"winner": list("ABX"), "loser": list("BCY")})
     with pytest.warns(RoadsightWarning, match=r"2 disconnected groups.*3 with 'A', 2 with 'X'"):
-        ratings = fit_ratings(table)
+        ratings = roadsight.rate(table)
     assert ratings["group"].tolist() == [1, 1, 1, 2, 2]
 
 

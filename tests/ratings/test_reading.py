@@ -81,9 +81,9 @@ def test_items_can_be_rated_within_a_scene(shared_data):
 
 
 def test_labels_are_ratings_or_judgements(tmp_path):
-    fitted = read_labels(pd.DataFrame({"winner": ["a"], "loser": ["b"]}))
+    fitted = read_labels(pd.DataFrame({"winner": ["a"], "loser": ["b"]})).ratings
     assert fitted["item"].tolist() == ["a", "b"] and fitted["mu"][0] > fitted["mu"][1]
-    pd.testing.assert_frame_equal(read_labels(fitted), fitted)
+    pd.testing.assert_frame_equal(read_labels(fitted).ratings, fitted)
     (tmp_path / "twice.csv").write_text("item,mu\na,1\na,2\n")
     with pytest.raises(InputError, match=r"line 3.*rated twice"):
         read_labels(tmp_path / "twice.csv")

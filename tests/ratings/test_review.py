@@ -4,7 +4,7 @@ import pytest
 
 import roadsight
 from roadsight.ratings.judgements import read_judgements
-from roadsight.ratings.review import review_judgements
+from roadsight.ratings.review import Review
 from roadsight.ratings.simulation import PAPER_JUDGEMENTS, make_crowd, simulate_judgements
 
 
@@ -21,7 +21,7 @@ def small_study():
 def test_random_clickers_are_found_at_the_papers_size(pairing):
     crowd = make_crowd(5, clickers=10, unevenness=0.2)
     judgements = read_judgements(simulate_judgements(crowd, PAPER_JUDGEMENTS, pairing))
-    raters = review_judgements(judgements).raters
+    raters = Review(judgements).raters
     clicker, flagged = raters["rater"].astype(int) < 10, raters["flag"] != ""
     assert flagged[clicker].mean() >= 0.9 and flagged[~clicker].mean() <= 0.02
 
@@ -29,7 +29,7 @@ def test_random_clickers_are_found_at_the_papers_size(pairing):
 def test_agreement_with_and_without_the_raters_own_votes():
     rows = [("a", "b", "x"), ("a", "b", "x"), ("a", "b", "x"), ("b", "a", "y"), ("c", "a", "y")]
     table = pd.DataFrame(rows, columns=["winner", "loser", "rater"])
-    raters = review_judgements(read_judgements(table)).raters
+    raters = Review(read_judgements(table)).raters
     assert raters["agreement"].tolist() == [1, 0.5]
     assert raters["agreement_left_out"].tolist() == [0, 0]
 
@@ -38,7 +38,7 @@ def test_agreement_with_and_without_the_raters_own_votes():
 def test_reliability_matches_the_share_of_truth_in_the_ratings(pairing):
     crowd = make_crowd(2, items=500, raters=20)
     judgements = read_judgements(simulate_judgements(crowd, 10_000, pairing))
-    review = review_judgements(judgements, in_order=pairing == "active")
+    review = Review(judgements, in_order=pairing == "active")
     truth = crowd.values[review.ratings["item"].astype(int)]
     explained = np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2
     assert review.reliability.at() == pytest.approx(explained, abs=0.04)
@@ -49,22 +49,22 @@ def test_reliability_matches_the_share_of_truth_in_the_ratings(pairing):
 
 def test_a_small_study_of_noise_is_not_called_reliable():
     crowds = (make_crowd(seed, items=20, raters=5, clickers=5) for seed in range(8))
-    reviews = (review_judgements(read_judgements(simulate_judgements(c, 500))) for c in crowds)
+    reviews = (Review(read_judgements(simulate_judgements(c, 500))) for c in crowds)
     assert np.mean([review.reliability.at() for review in reviews]) < 0.25
 
 
 def test_active_pairing_does_not_make_guessing_look_reliable():
     guesses = simulate_judgements(make_crowd(0, items=200, raters=8, clickers=8), 5200, "active")
-    reliability = review_judgements(read_judgements(guesses), in_order=True).reliability
+    reliability = Review(read_judgements(guesses), in_order=True).reliability
     assert reliability.value < 0.35
 
 
 def test_side_bias(small_study):
     even = np.random.default_rng(0).random(len(small_study)) < 0.5
     table = small_study.assign(left=small_study["winner"].where(even, small_study["loser"]))
-    assert review_judgements(read_judgements(table)).side_bias.p_value > 0.01
+    assert Review(read_judgements(table)).side_bias.p_value > 0.01
     table["left"] = table["winner"].where(table["rater"] == "5", table["left"])
-    review = review_judgements(read_judgements(table))
+    review = Review(read_judgements(table))
     assert review.side_bias.left_share > 0.52 and review.side_bias.p_value < 0.01
     flags = review.raters.set_index("rater")["flag"]
     assert flags[flags != ""].to_dict() == {"0": "careless", "1": "opposite", "5": "one-sided"}
@@ -94,7 +94,7 @@ def test_the_smallest_studies_get_a_report(tmp_path, text):
 
 def test_the_input_is_never_overwritten(tmp_path):
     (tmp_path / "j.csv").write_text("winner,loser\na,b\n")
-    with pytest.raises(roadsight.InputError, match="overwritten"):
+    with pytest.raises(roadsight.InputError, match="part of the input"):
         roadsight.rate(tmp_path / "j.csv", out=tmp_path / "j.csv")
 
 

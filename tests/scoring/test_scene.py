@@ -8,8 +8,8 @@ import roadsight
 from roadsight.features.scene import backbones
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.extractor import Scene
-from roadsight.load.quality import picture_fault
-from roadsight.recordings.video import open_video
+from roadsight.recordings.blank import picture_fault
+from roadsight.recordings.video import Video
 from roadsight.recordings.world.street import StreetDrive
 
 
@@ -33,7 +33,7 @@ def test_the_kernel_for_older_cpus_gives_the_same_tokens(monkeypatch):
 
 def test_the_tuned_path_scores_like_the_plain_one(model, shared_data):
     clips = sorted((shared_data / "load/clips").iterdir())[::15]
-    windows = [open_video(clip).window(model.spec, 0)[:, 0] for clip in clips]
+    windows = [Video(clip).window(model.spec, 0)[:, 0] for clip in clips]
     tuned, plain = (
         model.head.predict(np.stack([scene.extract(window) for window in windows]))
         for scene in (model.extractor, Scene(device="cpu", plain=True))
@@ -68,4 +68,4 @@ def test_sky_and_bonnet_cannot_change_the_load(model):
 def test_night_and_fog_are_not_mistaken_for_a_covered_lens(model, shared_data):
     assert picture_fault(street_frames()[0] // 4) is None
     for clip in sorted((shared_data / "load/clips").glob("[dr]*")):
-        assert picture_fault(open_video(clip).read([0.4], model.spec.size)[0, 0]) is None, clip
+        assert picture_fault(Video(clip).read([0.4], model.spec.size)[0, 0]) is None, clip

@@ -78,7 +78,7 @@ def test_adding_never_replaces_a_judged_clip(new_study, clips, make_clip, tmp_pa
 
 def test_equal_names_in_two_folders_are_refused(tmp_path, clips):
     shutil.copy(clips / "clip0.mp4", tmp_path)
-    with pytest.raises(InputError, match="share a name"):
+    with pytest.raises(InputError, match="share the item name"):
         Study.create(tmp_path / "study", [clips, tmp_path])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from roadsight import LoadModel
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +26,9 @@ def outcome(shared_data, ffmpeg, run_cli, folder):
 
 def test_whole_files_show_the_references_pictures(outcome, folder):
     times_s, size = [0, 0.4, 1.6, 2.9, 3.0, 4.4, 5.9], (90, 160)
-    reference = open_video(folder / "in/reference.mp4").read(times_s, size).astype(float)
+    reference = Video(folder / "in/reference.mp4").read(times_s, size).astype(float)
     for name in outcome[0]["same"]:
-        pictures = open_video(folder / "in" / name).read(times_s, size)
+        pictures = Video(folder / "in" / name).read(times_s, size)
         assert abs(pictures - reference).mean(axis=(1, 2, 3, 4)).max() < 3, name
 
 

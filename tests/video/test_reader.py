@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from roadsight import InputError
 from roadsight.recordings.find import distinct_names, find_media
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 
 COUNT, RATE = 1500, 25
 
@@ -21,7 +21,7 @@ def counter(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def counter_video(counter):
-    return open_video(counter)
+    return Video(counter)
 
 
 @given(
@@ -48,7 +48,7 @@ def test_sparse_reads_are_right_in_other_containers(counter, ffmpeg, tmp_path, n
     subprocess.run(
         [ffmpeg, "-v", "error", "-i", counter, *options.split(), tmp_path / name], check=True
     )
-    video = open_video(tmp_path / name)
+    video = Video(tmp_path / name)
     assert video.duration_s == pytest.approx(COUNT / RATE, abs=0.05)
     assert not video.cut_short
     for numbers in ([0, 19, 20, 39, 777, 1499], [1339, 1340]):
@@ -59,7 +59,7 @@ def test_a_still_answers_for_any_time(tmp_path):
     picture = np.random.default_rng(0).integers(0, 255, (30, 40, 3), np.uint8)
     path = tmp_path / "café 100%d.png"
     path.write_bytes(cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
-    still = open_video(path)
+    still = Video(path)
     assert still.is_still
     np.testing.assert_array_equal(still.read([0, 5])[:, 0], [picture, picture])
 
@@ -68,13 +68,13 @@ def test_a_playlist_is_not_followed(counter, tmp_path):
     (tmp_path / "inner.mp4").write_bytes(counter.read_bytes())
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile inner.mp4\n")
     with pytest.raises(InputError, match=r"list\.mp4"):
-        open_video(tmp_path / "list.mp4")
+        Video(tmp_path / "list.mp4")
 
 
 def test_an_oversized_picture_is_refused(tmp_path):
     cv2.imwrite(str(tmp_path / "wide.png"), np.zeros((2, 17_000), np.uint8))
     with pytest.raises(InputError, match="over the limit"):
-        open_video(tmp_path / "wide.png")
+        Video(tmp_path / "wide.png")
 
 
 def test_folders_are_searched_and_names_kept_apart(tmp_path):

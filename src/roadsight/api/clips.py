@@ -1,6 +1,5 @@
 """`roadsight.clips`: choosing and cutting the clips of a study."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import get_args
@@ -8,23 +7,26 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from roadsight.arguments import as_list, expands_home, require_choice
 from roadsight.curation.candidates import Candidates
 from roadsight.curation.export import clip_name, drive_names, write_clips
 from roadsight.curation.labels import DENSITIES, FEATURES, read_scene_labels
 from roadsight.curation.selection import Strategy, select_clips
 from roadsight.curation.sequences import CLIP_S, find_sequences
 from roadsight.curation.statistics import clip_statistics
-from roadsight.errors import InputError, RoadsightWarning, name_some
+from roadsight.errors import InputError, name_some, warn
 from roadsight.features.detector import DEFAULT_DETECTOR, Detector
 from roadsight.load.route import POSITION_COLUMNS, add_positions
 from roadsight.progress import progress
+from roadsight.recordings.clip_folders import CLIP_LIST
 from roadsight.recordings.find import STILL_SUFFIXES, VIDEO_SUFFIXES, distinct_names, find_media
-from roadsight.recordings.gps.align import GpsPaths, track_for
-from roadsight.recordings.video import Video, open_video
-from roadsight.storage import PathLike
-from roadsight.tables import write_table
+from roadsight.recordings.gps.align import GpsLogs, GpsPaths
+from roadsight.recordings.video import Video
+from roadsight.storage import PathLike, check_output_folder
+from roadsight.tables.writer import write_table
 
 
+@expands_home
 def clips(
     videos: PathLike | Iterable[PathLike],
     *,
@@ -45,21 +47,19 @@ def clips(
     each combination of densities equally. `auto` takes groups, then fills `count` evenly.
     With `out`, write the clips, `clips.csv`, `sequences.csv`, `statistics.csv` and `report.html`.
     """
-    if strategy not in get_args(Strategy):
-        raise InputError(f"strategy {strategy!r} is not one of {', '.join(get_args(Strategy))}.")
+    require_choice("strategy", strategy, get_args(Strategy))
     if count is not None and count < 1:
         raise InputError(f"count must be at least 1, not {count}.")
     paths = find_media(videos)
-    opened = dict(zip(distinct_names(paths), map(open_video, paths), strict=True))
+    check_output_folder(out, [CLIP_LIST, "statistics.csv"], labels, *as_list(gps))
+    opened = dict(zip(distinct_names(paths), map(Video, paths), strict=True))
     labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
-        _warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
-    tracks = {
-        name: track_for(video.path, video, gps, offset_s=gps_offset_s, videos=paths)
-        for name, video in opened.items()
-    }
+        warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
+    logs = GpsLogs(gps, paths, gps_offset_s)
+    tracks = {name: logs.track_for(video.path, video) for name, video in opened.items()}
     if gps and (rest := [name for name, track in tracks.items() if track is None]):
-        _warn(f"there is no GPS for {name_some(rest)}.")
+        warn(f"there is no GPS for {name_some(rest)}.")
     counter = Detector(detector, device=device)
     found = {
         name: find_sequences(
@@ -73,7 +73,7 @@ def clips(
     _rule_out_damage(candidates, opened)
     chosen = select_clips(candidates, tracks, strategy=strategy, count=count, seed=seed)
     if count and len(chosen) < count:
-        _warn(f"only {len(chosen)} of the {count} clips asked for could be chosen.")
+        warn(f"only {len(chosen)} of the {count} clips asked for could be chosen.")
     chosen = add_positions(chosen, tracks)
     chosen["drive"] = chosen["video"].map(dict(zip(opened, drive_names(list(opened)), strict=True)))
     chosen["clip"] = list(map(clip_name, chosen["drive"], chosen["start_s"]))
@@ -89,10 +89,6 @@ def clips(
     return chosen
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, RoadsightWarning, stacklevel=3)
-
-
 def _numbered(found: Mapping[str, pd.DataFrame], min_speed_mph: float) -> pd.DataFrame:
     empty = [name for name, sequences in found.items() if sequences.empty]
     message = (
@@ -102,7 +98,7 @@ def _numbered(found: Mapping[str, pd.DataFrame], min_speed_mph: float) -> pd.Dat
     if len(empty) == len(found):
         raise InputError(f"{message} A lower --min-speed keeps slower driving.")
     if empty:
-        _warn(message)
+        warn(message)
     sequences = pd.concat(found, names=["video"]).reset_index("video").reset_index(drop=True)
     return sequences.assign(sequence=sequences.index + 1)
 
@@ -143,5 +139,5 @@ def _write(
             advance(len(rows))
     statistics = clip_statistics(chosen)
     write_table(statistics, out / "statistics.csv")
-    write_table(chosen, out / "clips.csv")
+    write_table(chosen, out / CLIP_LIST)
     write_clips_report(out / "report.html", chosen, sequences, statistics, detector)

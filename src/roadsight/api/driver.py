@@ -7,21 +7,23 @@ from typing import Any
 
 import pandas as pd
 
+from roadsight.arguments import as_list, expands_home
 from roadsight.driver import prediction
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import CONTROLS, STEPS, Architecture
+from roadsight.driver.networks import STEPS, Architecture
 from roadsight.driver.settings import Settings
 from roadsight.driver.training import train
 from roadsight.errors import InputError
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.open import open_logs, open_recording
-from roadsight.storage import PathLike, check_output, write_json
-from roadsight.tables import write_table
+from roadsight.storage import PathLike, check_output, check_output_folder, write_json
+from roadsight.tables.writer import check_table_output, write_table
 
 Source = PathLike | Recording
 
 
+@expands_home
 def train_driver(
     logs: Source | Iterable[Source],
     *,
@@ -49,7 +51,7 @@ def train_driver(
         frame_rate=frame_rate,
         seed=seed,
     )
-    sources = [logs] if isinstance(logs, str | os.PathLike | Recording) else list(logs)
+    sources = as_list(logs)
     if out is None:
         return train(_logs(sources), settings, device=device)
     _check_output(out, *sources)
@@ -60,6 +62,7 @@ def train_driver(
     return model
 
 
+@expands_home
 def evaluate_driver(
     model: PathLike | DriverModel,
     log: Source,
@@ -72,6 +75,7 @@ def evaluate_driver(
 
     `out` gets metrics.json, predictions.csv and report.html.
     """
+    check_output_folder(out, ["predictions.csv"], log)
     driver, recording = _model(model, device), _logs([log])[0]
     result = prediction.compare(driver, recording, include_seen=include_seen)
     metrics = {
@@ -95,6 +99,7 @@ def evaluate_driver(
     return metrics
 
 
+@expands_home
 def predict_driver(
     model: PathLike | DriverModel,
     recording: Source,
@@ -105,6 +110,7 @@ def predict_driver(
     """A row a window: its last frame's `time_s`, each control's mean, then its ten steps."""
     if out is not None:
         _check_output(out, model, recording)
+        check_table_output(out)
     opened = recording if isinstance(recording, Recording) else open_recording(recording)
     rows = _table(prediction.forecast(_model(model, device), opened))
     if out is not None:
@@ -112,6 +118,7 @@ def predict_driver(
     return rows
 
 
+@expands_home
 def export_driver(model: PathLike | DriverModel, *, out: PathLike) -> None:
     """Save a model as ONNX, with a TOML file of the same name that declares its input."""
     from roadsight.driver.export import export_onnx

@@ -1,13 +1,11 @@
 """`roadsight.evaluate` and `roadsight.compare`."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from roadsight.api.train import Labels, clips_and_labels
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.api.train import clips_and_labels
+from roadsight.arguments import as_list, expands_home
+from roadsight.errors import InputError, warn
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractors
 from roadsight.load.clipset import match_clips
@@ -17,18 +15,19 @@ from roadsight.load.model import LoadModel
 from roadsight.load.regressors import PAPER_TRIALS, Regressor
 from roadsight.load.splits import SplitName, split_clips
 from roadsight.load.training import FOLDS
-from roadsight.ratings.judgements import read_judgements
 from roadsight.ratings.labels import read_labels
-from roadsight.storage import PathLike, write_json
-from roadsight.tables import write_table
+from roadsight.storage import PathLike, check_output_folder, write_json
+from roadsight.tables.reader import TableSource
+from roadsight.tables.writer import write_table
 
 METRICS_VERSION = 1
 
 
+@expands_home
 def evaluate(
     model: PathLike | LoadModel,
     clips: PathLike,
-    labels: Labels | None = None,
+    labels: TableSource | None = None,
     *,
     out: PathLike | None = None,
     scale: Scale = "auto",
@@ -42,20 +41,21 @@ def evaluate(
     scale as its training ratings or on their `own`, where R² does not apply. With `out`, write
     `metrics.json`, `predictions.csv` and `report.html`.
     """
+    check_output_folder(out, ["predictions.csv"], labels)
     opened = LoadModel.load(model, device=device)
     clips, labels = clips_and_labels(clips, labels)
-    ratings = read_labels(labels)
+    ratings, judgements = read_labels(labels)
     result = evaluate_model(
         opened,
         match_clips(clips, ratings),
         ratings,
-        _judgements_if_any(labels),
+        judgements,
         scale=scale,
         allow_training_clips=allow_training_clips,
         seed=seed,
     )
     for caveat in result.metrics["caveats"]:
-        warnings.warn(caveat, RoadsightWarning, stacklevel=2)
+        warn(caveat)
     if out is not None:
         from roadsight.reports.evaluation import write_evaluation_report
 
@@ -65,9 +65,10 @@ def evaluate(
     return result
 
 
+@expands_home
 def compare(
     clips: PathLike,
-    labels: Labels | None = None,
+    labels: TableSource | None = None,
     *,
     features: str | Extractor | Sequence[str | Extractor] = "scene",
     regressors: str | Sequence[str] = "ridge",
@@ -84,18 +85,19 @@ def compare(
 
     With `out`, write `comparison.csv`, `predictions.csv` and `report.html`.
     """
-    names = [regressors] if isinstance(regressors, str) else list(dict.fromkeys(regressors))
+    check_output_folder(out, ["predictions.csv", "comparison.csv"], labels)
+    names = dict.fromkeys(as_list(regressors))
     fitters = [Regressor(name, penalty, trials, seed) for name in names]
-    wanted = [features] if isinstance(features, str | Extractor) else features
+    wanted = as_list(features)
     if not fitters or not wanted:
         raise InputError("name at least one set of features and one regressor.")
     clips, labels = clips_and_labels(clips, labels)
-    rated = match_clips(clips, read_labels(labels))
+    rated = match_clips(clips, read_labels(labels).ratings)
     divided = split_clips(rated, split, folds=folds, seed=seed)
     extractors = choose_extractors(wanted, weights=weights, device=device)
     result = compare_recipes(rated, extractors, fitters, divided, seed)
     if divided.caveat:
-        warnings.warn(divided.caveat, RoadsightWarning, stacklevel=2)
+        warn(divided.caveat)
     if out is not None:
         from roadsight.reports.evaluation import write_comparison_report
 
@@ -103,11 +105,3 @@ def compare(
         write_table(result.predictions, Path(out) / "predictions.csv")
         write_table(result.results.assign(split=divided.description), Path(out) / "comparison.csv")
     return result
-
-
-def _judgements_if_any(labels: Labels) -> pd.DataFrame | None:
-    """The labels have been read once already, so an error here means that they are ratings."""
-    try:
-        return read_judgements(labels)
-    except InputError:
-        return None

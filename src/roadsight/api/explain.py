@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from roadsight.api.models import model_name, open_model
+from roadsight.arguments import expands_home
 from roadsight.errors import InputError
 from roadsight.features.windows import window_frames
 from roadsight.inspection.occlusion.cuboids import PAPER_BOX, PAPER_GRID, Triple, even_grid
@@ -18,9 +19,10 @@ from roadsight.recordings.open import open_recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay, with_legend
 from roadsight.reports.page import figure_png
-from roadsight.storage import PathLike, write_bytes, write_json
+from roadsight.storage import PathLike, check_output_folder, write_bytes, write_json
 
 
+@expands_home
 def explain(
     video: PathLike | Recording,
     *,
@@ -38,6 +40,7 @@ def explain(
     `grid` and `box` are across, down and in time; the box is in pixels and frames of a
     640 x 512 x 60 clip. Without `exact`, a coarser grid is used. `output` defaults to the first.
     """
+    check_output_folder(out, ["overlay.mp4", "strip.png"], video)
     positions = even_grid(grid, box)
     recording = video if isinstance(video, Recording) else open_recording(video)
     opened = open_model(model, device=device)
@@ -51,8 +54,7 @@ def explain(
 def _check_window(recording: Recording, model: VideoModel, at_s: float) -> None:
     """A window that gets no score gets no map."""
     spec = model.spec
-    is_still = recording.duration_s * recording.frame_rate < 1.5
-    if is_too_short(recording.duration_s, spec.duration_s) and not is_still:
+    if is_too_short(recording.duration_s, spec.duration_s) and not recording.is_still:
         raise InputError(
             f"{recording.name}: it lasts {recording.duration_s:g} s, and the model reads "
             f"{spec.duration_s:g} s."

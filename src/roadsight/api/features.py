@@ -1,19 +1,20 @@
 """`roadsight.extract_features`: a table of features for use elsewhere."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import pandas as pd
 
+from roadsight.arguments import expands_home
 from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
 from roadsight.features.detections import FEATURE_NAMES, DetectionBank
 from roadsight.features.registry import choose_extractor
-from roadsight.load.clipset import clips_by_item
-from roadsight.storage import PathLike, atomic_path, check_output
-from roadsight.tables import write_table
+from roadsight.recordings.clip_folders import clips_by_item
+from roadsight.storage import PathLike
+from roadsight.tables.writer import check_table_output, write_table
 
 
+@expands_home
 def extract_features(
     clips: PathLike | Iterable[PathLike],
     *,
@@ -28,7 +29,7 @@ def extract_features(
     """
     paths = clips_by_item(clips)
     if out is not None:
-        check_output(out, weights, *paths.values())
+        check_table_output(out, weights, *paths.values())
     extractor = choose_extractor(features, weights=weights, device=device)
     values = clip_features(extractor, list(paths.values()))
     names = [f"{block.name}_{at}" for block in extractor.blocks for at in range(block.size)]
@@ -36,9 +37,6 @@ def extract_features(
         names = FEATURE_NAMES
     table = pd.DataFrame(values, columns=names or [f"f{at}" for at in range(values.shape[1])])
     table.insert(0, "item", list(paths))
-    if out is not None and Path(out).suffix.lower() == ".parquet":
-        with atomic_path(out) as scratch:
-            table.to_parquet(scratch, index=False)
-    elif out is not None:
+    if out is not None:
         write_table(table, out)
     return table

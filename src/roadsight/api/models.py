@@ -7,7 +7,8 @@ from roadsight.errors import InputError
 from roadsight.inspection.wrappers.check import check_model
 from roadsight.inspection.wrappers.files import open_onnx_model, open_python_model
 from roadsight.model import VideoModel
-from roadsight.storage import PathLike, model_file_kind
+from roadsight.model_files import model_file_kind
+from roadsight.storage import PathLike
 
 _PICKLE_SUFFIXES = {".pt", ".pth", ".pt2", ".pkl", ".pickle", ".ckpt", ".bin", ".joblib"}
 

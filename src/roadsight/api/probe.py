@@ -1,15 +1,14 @@
 """Probing a video model for motion."""
 
-import os
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from roadsight.api.models import model_name, open_model
+from roadsight.arguments import as_list, expands_home
 from roadsight.devices import choose_device
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.errors import InputError, warn
 from roadsight.inspection.probe import slopes
 from roadsight.inspection.probe.conditions import SPEEDS
 from roadsight.inspection.probe.result import ProbeResult
@@ -19,8 +18,8 @@ from roadsight.recordings.base import Recording
 from roadsight.recordings.find import distinct_names, find_media
 from roadsight.recordings.logs.videos import TABLE_SUFFIXES, files_in
 from roadsight.recordings.open import open_recording
-from roadsight.storage import PathLike
-from roadsight.tables import write_table
+from roadsight.storage import PathLike, check_output_folder
+from roadsight.tables.writer import write_table
 
 Source = PathLike | Recording
 
@@ -29,6 +28,7 @@ _DEMO_SEED = 9000
 """Far from the seeds that `demo` was trained on."""
 
 
+@expands_home
 def probe(
     model: PathLike | VideoModel,
     recordings: Source | Iterable[Source] = (),
@@ -49,10 +49,8 @@ def probe(
     `interpolate=False` take the nearest real frames. `units=False` leaves out the hidden units,
     and `fields` names the ones to draw, as `LAYER:CHANNEL`.
     """
-    if out is not None and Path(out).exists() and not Path(out).is_dir():
-        raise InputError(f"{out}: this is a file; give a folder for the results.")
-    single = isinstance(recordings, str | os.PathLike | Recording)
-    opened = _open_recordings([recordings] if single else list(recordings))  # type: ignore[list-item,arg-type]
+    check_output_folder(out, ["report.html"])
+    opened = _open_recordings(as_list(recordings))
     if not opened:
         if model != "demo":
             raise InputError("give a video or a driving log to probe with; only demo needs none.")
@@ -60,21 +58,19 @@ def probe(
 
         opened = [WorldDrive(seconds=_DEMO_SECONDS, seed=_DEMO_SEED + seed)]
     probed = open_model(model, device=device)
-    if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)
     result = run_probe(
         probed,
         opened,
         windows=windows,
-        speeds=speeds,
+        speeds=as_list(speeds),
         interpolate=interpolate,
         units=units,
-        fields=[fields] if isinstance(fields, str) else fields,
+        fields=as_list(fields),
         seed=seed,
         device=choose_device(device),
     )
     for caution in result.cautions:
-        warnings.warn(caution, RoadsightWarning, stacklevel=2)
+        warn(caution)
     if out is not None:
         _write(result, model_name(model), Path(out))
     return result

@@ -5,16 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from roadsight.arguments import as_list, expands_home
 from roadsight.errors import InputError
-from roadsight.ratings.fit import Method, fit_ratings
+from roadsight.ratings.fit import Method
+from roadsight.ratings.groups import warn_if_disconnected
 from roadsight.ratings.judgements import read_judgements
-from roadsight.ratings.review import counted_rows, review_judgements
-from roadsight.storage import PathLike
-from roadsight.tables import write_table
+from roadsight.ratings.review import Review
+from roadsight.storage import PathLike, check_output
+from roadsight.tables.reader import TableSource
+from roadsight.tables.writer import check_table_output, write_table
 
 
+@expands_home
 def rate(
-    judgements: PathLike | pd.DataFrame,
+    judgements: TableSource,
     *,
     out: PathLike | None = None,
     report: PathLike | None = None,
@@ -32,28 +36,30 @@ def rate(
     unusual column names, such as `{"winner": "picked"}`.
     """
     source = None if isinstance(judgements, pd.DataFrame) else judgements
-    paths = [Path(path).resolve() for path in (source, out, report, rater_table) if path]
-    for path in paths:
-        if paths.count(path) > 1:
-            raise InputError(f"{path}: this file is named twice, and would be overwritten.")
-
+    for table_out in filter(None, (out, rater_table)):
+        check_table_output(table_out, source)
+    if report:
+        check_output(report, source)
+    outputs = [Path(path).resolve() for path in (out, report, rater_table) if path]
+    if len(set(outputs)) < len(outputs):
+        raise InputError(f"{max(outputs, key=outputs.count)}: two outputs have this name.")
     table = read_judgements(judgements, columns=columns)
-    excluded = {exclude} if isinstance(exclude, str) else set(map(str, exclude))
+    excluded = set(map(str, as_list(exclude)))
     if (exclude_careless or rater_table) and (table["rater"] == "").all():
         raise InputError("the judgements name no raters; say which column does with --rater.")
     if exclude_careless:
-        raters = review_judgements(table, exclude=excluded).raters
+        raters = Review(table, exclude=excluded).raters
         excluded |= set(raters.loc[raters["flag"].isin(["careless", "opposite"]), "rater"])
-    ratings = fit_ratings(table[counted_rows(table, excluded)], method=method)
+    review = Review(table, method=method, exclude=excluded)
+    ratings = review.ratings
     ratings.attrs["excluded"] = sorted(excluded)
+    warn_if_disconnected(ratings)
     if out:
         write_table(ratings, out)
-    if report or rater_table:
-        review = review_judgements(table, method=method, exclude=excluded)
-        if rater_table:
-            write_table(review.raters, rater_table)
-        if report:
-            from roadsight.reports.ratings import write_ratings_report
+    if rater_table:
+        write_table(review.raters, rater_table)
+    if report:
+        from roadsight.reports.ratings import write_ratings_report
 
-            write_ratings_report(report, review, Path(source).name if source else "a data frame")
+        write_ratings_report(report, review, Path(source).name if source else "a data frame")
     return ratings

@@ -2,16 +2,16 @@
 
 import json
 import tempfile
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 import pandas as pd
 
-from roadsight.errors import InputError, RoadsightWarning, name_some
+from roadsight.arguments import as_list, expands_home, require_choice
+from roadsight.errors import InputError, name_some, warn
 from roadsight.load.archive.engines import Engine, LocalEngine
-from roadsight.load.archive.locations import Folder, absolute, find_sources
+from roadsight.load.archive.locations import Folder, absolute, find_sources, is_remote
 from roadsight.load.archive.run import ScoredArchive, score_archive
 from roadsight.load.archive.tracks import drive_tracks
 from roadsight.load.archive.worker import PIECES_FOLDER, Worker
@@ -19,14 +19,15 @@ from roadsight.load.model import LoadModel
 from roadsight.load.route import add_positions, route_geojson
 from roadsight.load.scoring import check_hop
 from roadsight.load.summary import summarise_drives
-from roadsight.recordings.gps.align import GpsPaths, gps_paths
-from roadsight.storage import PathLike
-from roadsight.tables import table_bytes
+from roadsight.recordings.gps.align import GpsLogs, GpsPaths
+from roadsight.storage import PathLike, check_output_folder
+from roadsight.tables.writer import table_bytes
 
 _OPTIONAL_RESULTS = ("report.html", "scores.parquet", "route.geojson", "failures.csv")
 _WRITTEN = f"{PIECES_FOLDER}/results.txt"
 
 
+@expands_home
 def score(
     videos: PathLike | Iterable[PathLike],
     *,
@@ -51,14 +52,16 @@ def score(
     `synthetic` marks the report as not showing a real road.
     """
     check_hop(hop_s)
-    gps_paths(gps)  # a mistyped name should not wait for the end of a long run
     files = find_sources(videos)
+    logs = GpsLogs(gps, [file.location for file in files], gps_offset_s)
+    if out is not None and not is_remote(out):
+        check_output_folder(out, ["scores.csv", "drives.csv"], *as_list(gps))
     folder = None if out is None else Folder(absolute(out))
     worker = Worker(LoadModel.load(model, device=device), folder)
     with _engine(engine, address, worker, device) as running:
         archive = score_archive(files, worker.model, running, hop_s=hop_s, join=join)
     _report_problems(archive)
-    tracks = drive_tracks(archive.drives, files, worker.open, gps, gps_offset_s)
+    tracks = drive_tracks(archive.drives, worker.open, logs)
     scores = archive.scores = add_positions(archive.scores, tracks)
     if folder is not None:
         drives = summarise_drives(scores)
@@ -81,8 +84,7 @@ def score(
 
 @contextmanager
 def _engine(name: str, address: str | None, worker: Worker, device: str) -> Iterator[Engine]:
-    if name not in ("local", "ray"):
-        raise InputError(f"the engine is local or ray, not {name!r}.")
+    require_choice("engine", name, ("local", "ray"))
     if address and (name == "local" or worker.store is None):
         raise InputError("an address needs the ray engine, and an output that all nodes reach.")
     if name == "local":
@@ -102,7 +104,7 @@ def _report_problems(archive: ScoredArchive) -> None:
     if short := archive.scores["video"][archive.scores["status"] == "short"].tolist():
         messages.append(f"{name_some(short)}: shorter than a window, so given no load.")
     for message in messages:
-        warnings.warn(message, RoadsightWarning, stacklevel=3)
+        warn(message)
 
 
 def _publish(folder: Folder, results: dict[str, bytes]) -> None:

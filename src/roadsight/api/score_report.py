@@ -14,7 +14,7 @@ from roadsight.load.archive.worker import Worker
 from roadsight.load.scoring import HIGH_PERCENTILE
 from roadsight.load.summary import demanding_places, extreme_moments
 from roadsight.parallel import ordered_map
-from roadsight.progress import progress
+from roadsight.progress import tracked
 from roadsight.reports.heat import colour_limit, overlay
 from roadsight.reports.media import jpeg_uri, video_uri
 from roadsight.reports.score import Moment, score_report
@@ -43,11 +43,8 @@ def build_report(
         except InputError:  # the file went away after it was scored
             return None
 
-    labels, moments = [*highest.index, *lowest.index], []
-    with progress("Making the report", len(labels)) as advance:
-        for made in ordered_map(moment, labels):
-            moments.append(made)
-            advance(1)
+    labels = [*highest.index, *lowest.index]
+    moments = list(tracked("Making the report", ordered_map(moment, labels), len(labels)))
     return score_report(
         scores,
         drives=drives,

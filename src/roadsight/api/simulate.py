@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from roadsight.arguments import expands_home
 from roadsight.recordings.logs.tub_writer import write_tub
 from roadsight.recordings.world.drive import WorldDrive
 from roadsight.storage import PathLike
 
 
+@expands_home
 def simulate(*, out: PathLike | None = None, minutes: float = 5.0, seed: int = 0) -> WorldDrive:
     """Return a drive that renders on demand, and save it in `out` as a stereo Donkeycar tub."""
     drive = WorldDrive(seconds=60 * minutes, seed=seed)

@@ -1,27 +1,30 @@
 """Running a pairwise study."""
 
-import warnings
+import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from roadsight.errors import RoadsightWarning
+from roadsight.arguments import as_list, expands_home
+from roadsight.errors import warn
 from roadsight.ratings.pairing import Pairing
-from roadsight.storage import PathLike
+from roadsight.recordings.clip_folders import Clips
+from roadsight.storage import PathLike, check_output_folder
 from roadsight.study.database import Database
-from roadsight.study.folder import Features, Intake, Sources, add_clips, create_folder
+from roadsight.study.folder import Features, Intake, add_clips, create_folder
 from roadsight.study.results import TABLE_NAMES, Results, read_results, set_excluded
 from roadsight.study.settings import read_settings
 from roadsight.study.status import Progress, read_progress
-from roadsight.tables import write_table
+from roadsight.tables.writer import write_table
 
 if TYPE_CHECKING:
-    from roadsight.study.server import Links
+    from roadsight.study.server import Links, Server
 
 
 class Study:
     """A study's folder. Every method may be used while the study is being served."""
 
+    @expands_home
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         self.intake = Intake()
@@ -30,10 +33,11 @@ class Study:
             database.check_integrity()
 
     @classmethod
+    @expands_home
     def create(
         cls,
         folder: PathLike,
-        clips: Sources,
+        clips: Clips,
         *,
         pairing: Pairing = "active",
         pairs_per_rater: int = 200,
@@ -47,9 +51,24 @@ class Study:
         study._note(intake)
         return study
 
-    def add(self, clips: Sources, *, features: Features = None) -> None:
+    @expands_home
+    def add(self, clips: Clips, *, features: Features = None) -> None:
         """Add clips. `features` replace the earlier ones, so they should cover every clip."""
         self._note(add_clips(self.folder, clips, features=features))
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    def start(
+        self, *, host: str = "127.0.0.1", port: int = 8000, url: str | None = None
+    ) -> "Server":
+        """Serve in the background, until the result's `stop` or the end of its `with` block.
+
+        The result has the `links`. `url` is the public address to give in them.
+        """
+        from roadsight.study.server import Server
+
+        return Server(self.folder, host=host, port=port, url=url)
 
     def serve(
         self,
@@ -59,10 +78,11 @@ class Study:
         url: str | None = None,
         ready: "Callable[[Links], None]" = print,
     ) -> None:
-        """Serve until interrupted. `url` is the public address, for the links given to `ready`."""
-        from roadsight.study.server import serve
-
-        serve(self.folder, host=host, port=port, url=url, ready=ready)
+        """Serve until interrupted. `ready` gets the links once the port is open."""
+        with self.start(host=host, port=port, url=url) as server:
+            ready(server.links)
+            sys.stdout.flush()
+            server.wait()
 
     def progress(self) -> Progress:
         with Database(self.folder) as database:
@@ -75,12 +95,14 @@ class Study:
     def exclude(self, raters: Collection[str], *, undo: bool = False) -> None:
         """Stop counting these raters, or with `undo` count them again. No vote is deleted."""
         with Database(self.folder) as database:
-            set_excluded(database, [raters] if isinstance(raters, str) else raters, not undo)
+            set_excluded(database, as_list(raters), not undo)
 
+    @expands_home
     def export(self, out: PathLike) -> Results:
         """Write judgements.csv, ratings.csv, raters.csv, votes.csv and report.html."""
         from roadsight.reports.ratings import write_ratings_report
 
+        check_output_folder(out, ["report.html"])
         results = self.results()
         for name in TABLE_NAMES:
             write_table(getattr(results, name), Path(out, f"{name}.csv"))
@@ -93,4 +115,4 @@ class Study:
     def _note(self, intake: Intake) -> None:
         self.intake = intake
         for failure in intake.failures:
-            warnings.warn(f"{failure} It was left out.", RoadsightWarning, stacklevel=3)
+            warn(f"{failure} It was left out.")

@@ -1,10 +1,8 @@
 """Train a load model from rated clips."""
 
 from pathlib import Path
-from typing import TypeAlias
 
-import pandas as pd
-
+from roadsight.arguments import expands_home
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractor
@@ -15,13 +13,13 @@ from roadsight.load.training import fit_load_model
 from roadsight.ratings.labels import read_labels
 from roadsight.storage import PathLike, check_output, write_bytes
 from roadsight.study.folder import is_study, training_data
+from roadsight.tables.reader import TableSource
 
-Labels: TypeAlias = PathLike | pd.DataFrame
 
-
+@expands_home
 def train(
     clips: PathLike,
-    labels: Labels | None = None,
+    labels: TableSource | None = None,
     *,
     features: str | Extractor = "scene",
     weights: PathLike | None = None,
@@ -41,7 +39,7 @@ def train(
     if out is not None:
         check_output(out, labels, weights)
     clips, labels = clips_and_labels(clips, labels)
-    rated = match_clips(clips, read_labels(labels))
+    rated = match_clips(clips, read_labels(labels).ratings)
     extractor = choose_extractor(features, weights=weights, device=device)
     model = fit_load_model(rated, extractor, regressor=fitter)
     if out is not None:
@@ -54,7 +52,7 @@ def train(
     return model
 
 
-def clips_and_labels(clips: PathLike, labels: Labels | None) -> tuple[PathLike, Labels]:
+def clips_and_labels(clips: PathLike, labels: TableSource | None) -> tuple[PathLike, TableSource]:
     """A study holds both."""
     if labels is not None:
         return clips, labels

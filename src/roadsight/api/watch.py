@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 
+from roadsight.arguments import expands_home
 from roadsight.errors import InputError
 from roadsight.load.live.alerts import HighLoadAlert
 from roadsight.load.live.events import Event, live_events
@@ -11,6 +12,7 @@ from roadsight.recordings.live import LiveSource
 from roadsight.storage import PathLike
 
 
+@expands_home
 def watch(
     source: PathLike | int,
     *,

@@ -7,20 +7,9 @@ import typer
 
 import roadsight
 from roadsight.cli.options import DeviceOption, OutFile, OutFolder, Seed
+from roadsight.cli.output import wrote
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A driving model's file, or demo.")]
-
-
-def register(app: typer.Typer) -> None:
-    driver = typer.Typer(
-        no_args_is_help=True,
-        rich_markup_mode=None,
-        help="Networks that predict steer and throttle from video.\n\n"
-        "Example: roadsight driver train my_tub -o car.safetensors",
-    )
-    for command in (train, evaluate, predict, export):
-        driver.command()(command)
-    app.add_typer(driver, name="driver")
 
 
 def train(
@@ -49,7 +38,7 @@ def train(
 
     If a run is stopped, the same command continues it.
 
-    Example: roadsight driver train tub_1 tub_2 -o car.safetensors --minutes 5
+    Example: roadsight driver train tub_1 tub_2 -o car.model --minutes 5
     """
     from roadsight.driver.metrics import summarise
 
@@ -69,7 +58,7 @@ def train(
     typer.echo(f"Trained on {run['samples']:,} samples of {run['windows']:,} windows.")
     if run["held_out"]:
         typer.echo(f"Held out, {summarise(run['held_out'])}")
-    typer.echo(f"Wrote {out}")
+    wrote(out)
 
 
 def evaluate(
@@ -83,7 +72,7 @@ def evaluate(
 ) -> None:
     """Score a network on the parts of a log that it was not trained on.
 
-    Example: roadsight driver evaluate car.safetensors tub_1 -o results
+    Example: roadsight driver evaluate car.model tub_1 -o results
     """
     from roadsight.driver.metrics import summarise
 
@@ -92,7 +81,8 @@ def evaluate(
     )
     if left_out := metrics["windows_left_out"]:
         typer.echo(f"Left out {left_out:,} windows that training used.")
-    typer.echo(f"{summarise(metrics)}\nWrote {out / 'report.html'}")
+    typer.echo(summarise(metrics))
+    wrote("metrics.json", "report.html", inside=out)
 
 
 def predict(
@@ -103,16 +93,17 @@ def predict(
 ) -> None:
     """Write the predicted steer and throttle after every frame.
 
-    Example: roadsight driver predict car.safetensors drive.mp4 -o controls.csv
+    Example: roadsight driver predict car.model drive.mp4 -o controls.csv
     """
     rows = roadsight.predict_driver(model, recording, out=out, device=device)
-    typer.echo(f"Wrote {len(rows):,} rows to {out}")
+    typer.echo(f"Predicted {len(rows):,} windows.")
+    wrote(out)
 
 
 def export(model: Model, out: OutFile) -> None:
     """Save a network as ONNX, with a TOML file beside it that describes its input.
 
-    Example: roadsight driver export car.safetensors -o car.onnx
+    Example: roadsight driver export car.model -o car.onnx
     """
     roadsight.export_driver(model, out=out)
-    typer.echo(f"Wrote {out} and {out.with_suffix('.toml')}")
+    wrote(out, out.with_suffix(".toml"))

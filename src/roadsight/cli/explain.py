@@ -8,52 +8,51 @@ import typer
 
 import roadsight
 from roadsight.cli.options import DeviceOption, OutFolder
-from roadsight.errors import InputError
+from roadsight.cli.output import wrote
 
 
-def register(app: typer.Typer) -> None:
-    @app.command()
-    def explain(
-        video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video, still or log.")],
-        at: Annotated[float, typer.Option(metavar="SECONDS", help="When the window starts.")],
-        out: OutFolder,
-        model: Annotated[
-            str,
-            typer.Option(
-                "--model", metavar="MODEL", help="starter, demo, a saved model, or your own."
-            ),
-        ] = "starter",
-        output: Annotated[
-            str | None, typer.Option(metavar="NAME", help="Such as steer. By default the first.")
-        ] = None,
-        exact: Annotated[bool, typer.Option("--exact", help="Use the whole grid.")] = False,
-        grid: Annotated[str, typer.Option(help="Positions across, down and in time.")] = "20x20x15",
-        box: Annotated[str, typer.Option(help="The cuboid, in a 640x512x60 clip.")] = "150x150x15",
-        device: DeviceOption = "auto",
-    ) -> None:
-        """Show which regions cause the load, or any model's output.
+def explain(
+    video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video, still or log.")],
+    at: Annotated[float, typer.Option(metavar="SECONDS", help="When the window starts.")],
+    out: OutFolder,
+    model: Annotated[
+        str,
+        typer.Option("--model", metavar="MODEL", help="starter, demo, a saved model, or your own."),
+    ] = "starter",
+    output: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as steer. By default the first.")
+    ] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Use the whole grid.")] = False,
+    grid: Annotated[
+        str, typer.Option(metavar="WxHxT", help="Positions across, down and in time.")
+    ] = "20x20x15",
+    box: Annotated[
+        str, typer.Option(metavar="WxHxT", help="The cuboid, in a 640x512x60 clip.")
+    ] = "150x150x15",
+    device: DeviceOption = "auto",
+) -> None:
+    """Show which regions cause the load, or any model's output.
 
-        Example: roadsight explain drive.mp4 --at 12 -o why/
-        """
-        result = roadsight.explain(
-            video,
-            at_s=at,
-            out=out,
-            model=model,
-            output=output,
-            exact=exact,
-            grid=_triple("--grid", grid),
-            box=_triple("--box", box),
-            device=device,
-        )
-        typer.echo(
-            f"{result.output} is {result.value:.3g} from {result.start_s:g} s. Wrote the "
-            f"{result.method} map to {out}: strip.png, overlay.mp4, map.npy and map.json."
-        )
+    Example: roadsight explain drive.mp4 --at 12 -o why/
+    """
+    result = roadsight.explain(
+        video,
+        at_s=at,
+        out=out,
+        model=model,
+        output=output,
+        exact=exact,
+        grid=_triple("--grid", grid),
+        box=_triple("--box", box),
+        device=device,
+    )
+    typer.echo(result)
+    wrote("strip.png", "overlay.mp4", "map.npy", inside=out)
 
 
 def _triple(option: str, text: str) -> tuple[int, int, int]:
     match = re.fullmatch(r"(\d{1,9})x(\d{1,9})x(\d{1,9})", text.lower().replace(" ", ""))
     if not match:
-        raise InputError(f"{option} {text!r} must be three whole numbers, such as 20x20x15.")
+        why = f"{text!r} must be three whole numbers, such as 20x20x15."
+        raise typer.BadParameter(why, param_hint=option)
     return int(match[1]), int(match[2]), int(match[3])

@@ -1,7 +1,9 @@
 """The `roadsight` command."""
 
+import signal
 import sys
 import warnings
+from collections.abc import Callable
 
 import typer
 
@@ -22,13 +24,39 @@ from roadsight.cli import (
 )
 from roadsight.errors import RoadsightError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+def _group(summary: str, example: str, *commands: Callable[..., None]) -> typer.Typer:
+    group = typer.Typer(
+        help=f"{summary}\n\nExample: roadsight {example}",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in commands:
+        group.command()(command)
+    return group
+
+
+app = _group(
+    "How much attention a road demands, and what a driving network sees.",
+    "score drive.mp4 -o results/",
+    *(score.demo, score.score, explain.explain, watch.watch, clips.clips, rate.rate, train.train),
+    *(features.features, evaluation.evaluate, evaluation.compare, simulate.simulate, probe.probe),
 )
+_study = _group(
+    "Collect people's pairwise judgements of clips in a web app.",
+    "study create mystudy clips/ && roadsight study serve mystudy",
+    *(study.create, study.add, study.serve, study.status, study.exclude, study.export),
+)
+_driver = _group(
+    "Networks that predict steer and throttle from video.",
+    "driver train my_tub -o car.model",
+    *(driver.train, driver.evaluate, driver.predict, driver.export),
+)
+app.add_typer(_study, name="study")
+app.add_typer(_driver, name="driver")
 
 
 def _print_version(asked: bool) -> None:
@@ -43,18 +71,14 @@ def _root(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
-    """How much attention a road demands, and what a driving network sees."""
-
-
-_LOAD = (score, explain, watch, clips, study, rate, train, features, evaluation)
-_DRIVING = (simulate, driver, probe)
-for _commands in (*_LOAD, *_DRIVING):
-    _commands.register(app)
+    pass
 
 
 def main() -> None:
     """Run a command, and turn each expected failure into one line and an exit code."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    # A scheduler's or a container's stop should clear scratch files as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="roadsight")
     except RoadsightError as error:

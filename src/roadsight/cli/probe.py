@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
+import roadsight
 from roadsight.cli.options import DeviceOption, OutFolder, Seed
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(probe)
+from roadsight.cli.output import wrote
 
 
 def probe(
@@ -24,12 +22,14 @@ def probe(
     out: OutFolder,
     recordings: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="RECORDING", help="Videos, folders of them or driving logs."),
+        typer.Argument(metavar="[RECORDING...]", help="Videos, folders of them or driving logs."),
     ] = None,
-    windows: Annotated[int, typer.Option(help="How many windows to probe.")] = 60,
+    windows: Annotated[int, typer.Option(metavar="N", help="How many windows to probe.")] = 60,
     speeds: Annotated[
         list[float] | None,
-        typer.Option("--speed", help="A speed to try; repeat it. [default: 0.25, 0.5, 2, 3]"),
+        typer.Option(
+            "--speed", metavar="FACTOR", help="Repeat for more. By default 0.25, 0.5, 2 and 3."
+        ),
     ] = None,
     interpolate: Annotated[
         bool, typer.Option(help="Slow down by interpolation, or with the nearest real frames.")
@@ -46,16 +46,13 @@ def probe(
 ) -> None:
     """Find whether a model reads optical flow, variance, stereo or only appearance.
 
-    \b
-    Examples:
-      roadsight probe demo -o probe
-      roadsight probe driver.safetensors tub/ -o probe --windows 200
-      roadsight probe my_model.py drive.mp4 -o probe
+    Example: roadsight probe car.model tub/ -o probe/
+
+    With no data of your own: roadsight probe demo -o probe/
     """
-    from roadsight.api import probe as api
     from roadsight.inspection.probe.conditions import SPEEDS
 
-    result = api.probe(
+    result = roadsight.probe(
         model,
         recordings or [],
         out=out,
@@ -68,4 +65,4 @@ def probe(
         device=device,
     )
     typer.echo(result)
-    typer.echo(f"Report: {out / 'report.html'}")
+    wrote("verdicts.csv", "report.html", inside=out)

@@ -13,65 +13,64 @@ from roadsight.cli.options import (
     ModelOption,
     OutFolder,
 )
+from roadsight.cli.output import wrote
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def register(app: typer.Typer) -> None:
-    @app.command()
-    def demo(out: OutFolder = Path("roadsight-demo"), device: DeviceOption = "auto") -> None:
-        """Render a short synthetic drive, and score it.
+def demo(out: OutFolder = Path("roadsight-demo"), device: DeviceOption = "auto") -> None:
+    """Render a short synthetic drive, and score it.
 
-        Example: roadsight demo -o demo/
-        """
-        _summarise(roadsight.demo(out, device=device), str(out), report=True)
+    Example: roadsight demo -o demo/
+    """
+    _summarise(roadsight.demo(out, device=device), str(out), report=True)
 
-    @app.command()
-    def score(
-        paths: Annotated[
-            list[str], typer.Argument(metavar="PATH...", help="Videos, folders or s3:// URLs.")
-        ],
-        out: Annotated[
-            str, typer.Option("--out", "-o", metavar="DIR", help="Folder or s3:// URL for results.")
-        ],
-        model: ModelOption = "starter",
-        hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between windows.")] = 2.0,
-        report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
-        parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
-        join: Annotated[
-            bool, typer.Option("--join", help="Treat a camera's consecutive files as one drive.")
-        ] = False,
-        gps: GpsOption = None,
-        gps_offset: GpsOffsetOption = None,
-        engine: Annotated[Literal["local", "ray"], typer.Option(help="Where to run.")] = "local",
-        address: Annotated[
-            str | None, typer.Option(metavar="HOST:PORT", help="The Ray cluster to join.")
-        ] = None,
-        device: DeviceOption = "auto",
-    ) -> None:
-        """Score how much attention each 2 s of a drive demands.
 
-        Example: roadsight score drive.mp4 -o results/
-        """
-        scores = roadsight.score(
-            paths,
-            out=out,
-            model=model,
-            hop_s=hop,
-            report=report,
-            parquet=parquet,
-            join=join,
-            gps=gps,
-            gps_offset_s=gps_offset,
-            engine=engine,
-            address=address,
-            device=device,
-        )
-        _summarise(scores, out, report=report)
-        if failures := scores.attrs["failures"]:
-            typer.echo(f"error: {len(failures)} of the files failed; see failures.csv.", err=True)
-            raise typer.Exit(1)
+def score(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Videos, folders or s3:// URLs.")
+    ],
+    out: Annotated[
+        str, typer.Option("--out", "-o", metavar="DIR", help="Folder or s3:// URL for results.")
+    ],
+    model: ModelOption = "starter",
+    hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between windows.")] = 2.0,
+    report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
+    parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
+    join: Annotated[
+        bool, typer.Option("--join", help="Treat a camera's consecutive files as one drive.")
+    ] = False,
+    gps: GpsOption = None,
+    gps_offset: GpsOffsetOption = None,
+    engine: Annotated[Literal["local", "ray"], typer.Option(help="Where to run.")] = "local",
+    address: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="The Ray cluster to join.")
+    ] = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Score how much attention each 2 s of a drive demands.
+
+    Example: roadsight score drive.mp4 -o results/
+    """
+    scores = roadsight.score(
+        paths,
+        out=out,
+        model=model,
+        hop_s=hop,
+        report=report,
+        parquet=parquet,
+        join=join,
+        gps=gps,
+        gps_offset_s=gps_offset,
+        engine=engine,
+        address=address,
+        device=device,
+    )
+    _summarise(scores, out, report=report)
+    if failures := scores.attrs["failures"]:
+        typer.echo(f"error: {len(failures)} of the files failed; see failures.csv.", err=True)
+        raise typer.Exit(1)
 
 
 def _summarise(scores: "pd.DataFrame", out: str, *, report: bool) -> None:
@@ -83,5 +82,4 @@ def _summarise(scores: "pd.DataFrame", out: str, *, report: bool) -> None:
             f"Most demanding: {peak['video']} at {peak['start_s']:g} s "
             f"(load {peak['load']:.1f}, percentile {peak['percentile']:.0f})."
         )
-    names = ["scores.csv", *["report.html"] * report]
-    typer.echo("Wrote " + " and ".join(f"{out.rstrip('/')}/{name}" for name in names) + ".")
+    wrote("scores.csv", report and "report.html", inside=out)

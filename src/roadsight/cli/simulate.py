@@ -6,10 +6,7 @@ import typer
 
 import roadsight
 from roadsight.cli.options import OutFolder, Seed
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(simulate)
+from roadsight.cli.output import wrote
 
 
 def simulate(
@@ -22,4 +19,5 @@ def simulate(
     Example: roadsight simulate -o world --minutes 5 --seed 1
     """
     roadsight.simulate(out=out, minutes=minutes, seed=seed)
-    typer.echo(f"Wrote a {minutes:g}-minute synthetic drive to {out}")
+    typer.echo(f"Rendered {minutes:g} minutes of synthetic driving.")
+    wrote(out)

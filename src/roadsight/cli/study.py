@@ -1,15 +1,14 @@
 """`roadsight study`."""
 
+import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 import roadsight
+from roadsight.cli.output import wrote
 from roadsight.errors import name_some
-
-if TYPE_CHECKING:
-    from roadsight.study.server import Links
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 Clips = Annotated[
@@ -22,23 +21,16 @@ FeaturesOption = Annotated[
     ),
 ]
 
-commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
-
-def register(app: typer.Typer) -> None:
-    summary = "Collect people's pairwise judgements of clips in a web app."
-    example = "Example: roadsight study create mystudy clips/ && roadsight study serve mystudy"
-    app.add_typer(commands, name="study", help=f"{summary}\n\n{example}")
-
-
-@commands.command()
 def create(
     folder: Folder,
     clips: Clips,
     pairing: Annotated[
         Literal["active", "random"], typer.Option(help="random is the paper's protocol.")
     ] = "active",
-    pairs_per_rater: Annotated[int, typer.Option(min=1, help="Pairs for each rater.")] = 200,
+    pairs_per_rater: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Pairs for each rater.")
+    ] = 200,
     features: FeaturesOption = None,
 ) -> None:
     """Make a study from clips.
@@ -50,11 +42,10 @@ def create(
     )
     typer.echo(f"Made a study of {len(study.intake.added):,} clips.")
     typer.echo(f"Edit the wording and consent in {folder / 'study.toml'}, then run:")
-    typer.echo(f"  roadsight study serve {folder}")
+    typer.echo(f"  roadsight study serve {shlex.quote(str(folder))}")
     raise typer.Exit(bool(study.intake.failures))
 
 
-@commands.command()
 def add(folder: Folder, clips: Clips, features: FeaturesOption = None) -> None:
     """Add clips, even while the study runs.
 
@@ -69,7 +60,6 @@ def add(folder: Folder, clips: Clips, features: FeaturesOption = None) -> None:
     raise typer.Exit(bool(intake.failures))
 
 
-@commands.command()
 def serve(
     folder: Folder,
     host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your network.")] = "127.0.0.1",
@@ -83,13 +73,9 @@ def serve(
     Example: roadsight study serve mystudy
     """
 
-    def announce(links: "Links") -> None:
-        typer.echo(f"Raters: {links.raters}\nOwner (keep this secret): {links.owner}")
-
-    roadsight.Study(folder).serve(host=host, port=port, url=url, ready=announce)
+    roadsight.Study(folder).serve(host=host, port=port, url=url)
 
 
-@commands.command()
 def status(folder: Folder) -> None:
     """Print progress, reliability and doubtful raters.
 
@@ -110,7 +96,6 @@ def status(folder: Folder) -> None:
         typer.echo(f"Flagged: {name_some(flagged['rater'] + ' (' + flagged['flag'] + ')', 20)}")
 
 
-@commands.command()
 def exclude(
     folder: Folder,
     raters: Annotated[list[str], typer.Argument(metavar="RATER...", help="Raters' names.")],
@@ -124,7 +109,6 @@ def exclude(
     typer.echo(f"{'Counting' if undo else 'No longer counting'} {name_some(raters)}.")
 
 
-@commands.command()
 def export(
     folder: Folder,
     out: Annotated[
@@ -137,4 +121,5 @@ def export(
     """
     out = out or folder / "export"
     results = roadsight.Study(folder).export(out)
-    typer.echo(f"Wrote {len(results.judgements):,} judgements and their ratings to {out}")
+    typer.echo(f"Exported {len(results.judgements):,} judgements.")
+    wrote("judgements.csv", "ratings.csv", results.review and "report.html", inside=out)

@@ -13,46 +13,42 @@ from roadsight.cli.options import DeviceOption, ModelOption
 _GAUGE_WIDTH = 30
 
 
-def register(app: typer.Typer) -> None:
-    @app.command()
-    def watch(
-        source: Annotated[
-            str, typer.Argument(metavar="SOURCE", help="A camera's number, a URL, a file, or -.")
-        ],
-        model: ModelOption = "starter",
-        realtime: Annotated[
-            bool, typer.Option("--realtime", help="Replay a file at its own speed.")
-        ] = False,
-        hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between scores.")] = 0.5,
-        threshold: Annotated[float, typer.Option(help="The percentile that is high load.")] = 80,
-        hysteresis: Annotated[float, typer.Option(help="How far below it a warning ends.")] = 10,
-        stall: Annotated[
-            float, typer.Option(metavar="SECONDS", help="Silence that counts as no signal.")
-        ] = 2.0,
-        as_json: Annotated[
-            bool, typer.Option("--json", help="JSON lines even on a terminal.")
-        ] = False,
-        device: DeviceOption = "auto",
-    ) -> None:
-        """Score a camera or stream as it happens. It is not a safety device.
+def watch(
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A camera's number, a URL, a file, or -.")
+    ],
+    model: ModelOption = "starter",
+    realtime: Annotated[
+        bool, typer.Option("--realtime", help="Replay a file at its own speed.")
+    ] = False,
+    hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between scores.")] = 0.5,
+    threshold: Annotated[float, typer.Option(help="The percentile that is high load.")] = 80,
+    hysteresis: Annotated[float, typer.Option(help="How far below it a warning ends.")] = 10,
+    stall: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Silence that counts as no signal.")
+    ] = 2.0,
+    as_json: Annotated[bool, typer.Option("--json", help="JSON lines even on a terminal.")] = False,
+    device: DeviceOption = "auto",
+) -> None:
+    """Score a camera or stream as it happens. It is not a safety device.
 
-        Example: roadsight watch drive.mp4 --realtime
-        """
-        events = roadsight.watch(
-            source,
-            model=model,
-            realtime=realtime,
-            hop_s=hop,
-            threshold=threshold,
-            hysteresis=hysteresis,
-            stall_s=stall,
-            device=device,
-        )
-        if sys.stdout.isatty() and not as_json:
-            _show_gauge(events)
-        else:
-            for event in events:
-                typer.echo(json.dumps(event))
+    Example: roadsight watch drive.mp4 --realtime
+    """
+    events = roadsight.watch(
+        source,
+        model=model,
+        realtime=realtime,
+        hop_s=hop,
+        threshold=threshold,
+        hysteresis=hysteresis,
+        stall_s=stall,
+        device=device,
+    )
+    if sys.stdout.isatty() and not as_json:
+        _show_gauge(events)
+    else:
+        for event in events:
+            typer.echo(json.dumps(event))
 
 
 def _show_gauge(events: Iterable[dict[str, Any]]) -> None:

@@ -6,10 +6,9 @@ import pandas as pd
 from roadsight.model import Floats
 from roadsight.recordings.base import Recording
 from roadsight.recordings.flow import picture_motion
-from roadsight.recordings.gps.track import Track
+from roadsight.recordings.gps.track import MPH_MPS, Track
 
 STEP_S = 0.5
-_MPH_MPS = 0.44704
 # Picture widths a second for each mile an hour, in a street. Open roads give less.
 _FLOW_PER_MPH = 0.004
 _TURNING_DEGREES_PER_S = 5.0
@@ -24,7 +23,7 @@ def describe_driving(
     middles = starts + STEP_S / 2
     speed_mph, turn_rate = np.full((2, len(starts)), np.nan)
     if track:
-        speed_mph, turn_rate = track.at(middles).speed_mps / _MPH_MPS, track.turn_rate(middles)
+        speed_mph, turn_rate = track.at(middles).speed_mps / MPH_MPS, track.turn_rate(middles)
     lost = np.isnan(speed_mph)
     if not (min_speed_mph or need_turns):
         speed_mph[:] = 0

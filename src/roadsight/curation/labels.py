@@ -1,15 +1,15 @@
 """Reading a table of the six features that describe a stretch of road."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, RoadsightWarning, name_some
+from roadsight.errors import InputError, name_some, warn
 from roadsight.storage import PathLike
-from roadsight.tables import Table, read_table
+from roadsight.tables.reader import read_table
+from roadsight.tables.table import Table
 
 DENSITIES = ["pedestrian_density", "vehicle_density"]
 FEATURES = ["layout", "carriageway", "lanes", "manoeuvre", *DENSITIES]
@@ -79,6 +79,5 @@ def _videos_named(table: Table, videos: Sequence[str]) -> list[str | None]:
             f"{table.path}: it labels {name_some(unknown)}, but the videos are {name_some(videos)}."
         )
     if unknown:
-        message = f"{table.path}: no video was given for the rows of {name_some(unknown)}."
-        warnings.warn(message, RoadsightWarning, stacklevel=2)
+        warn(f"{table.path}: no video was given for the rows of {name_some(unknown)}.")
     return [next(iter(matches[name]), None) for name in written]

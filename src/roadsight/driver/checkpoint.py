@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from roadsight.errors import InputError
-from roadsight.storage import open_model_file, save_model_file
+from roadsight.model_files import open_model_file, save_model_file
 
 KIND, VERSION = "driver checkpoint", 1
 Tensors = dict[str, torch.Tensor]

@@ -13,8 +13,9 @@ import onnxruntime
 import torch
 
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import CONTROLS, STEPS
+from roadsight.driver.networks import STEPS
 from roadsight.errors import InputError, RoadsightError
+from roadsight.recordings.base import CONTROLS
 from roadsight.storage import write_bytes
 
 

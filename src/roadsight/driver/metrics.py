@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from roadsight.driver.networks import CONTROLS
 from roadsight.model import Floats
+from roadsight.recordings.base import CONTROLS
 
 LEARNED_R2 = 0.1
 _BLOCK_WINDOWS = 60

@@ -8,11 +8,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from roadsight.arguments import expands_home
 from roadsight.devices import choose_device
-from roadsight.driver.networks import CONTROLS, FRAMES, STEPS, build_network
+from roadsight.driver.networks import FRAMES, STEPS, build_network
 from roadsight.errors import InputError
 from roadsight.model import Floats, InputSpec, Pixels
-from roadsight.storage import PathLike, open_model_file, save_model_file
+from roadsight.model_files import open_model_file, save_model_file
+from roadsight.recordings.base import CONTROLS
+from roadsight.storage import PathLike
 
 KIND, VERSION = "driver", 1
 PAPER_SIZE = (94, 168)
@@ -91,6 +94,7 @@ class DriverModel:
             steps = self.network(self.prepare(windows)).cpu().numpy()
         return dict(zip(CONTROLS, np.split(steps, len(CONTROLS), axis=1), strict=True))
 
+    @expands_home
     def save(self, path: PathLike) -> None:
         details = {
             "architecture": self.architecture,
@@ -104,6 +108,7 @@ class DriverModel:
         save_model_file(path, kind=KIND, version=VERSION, details=details, arrays=arrays)
 
     @classmethod
+    @expands_home
     def load(cls, path: PathLike, *, device: str = "auto") -> "DriverModel":
         """Open a model file, or `demo`, the network that was trained in the built-in world."""
         file = DEMO_FILE if path == "demo" else path

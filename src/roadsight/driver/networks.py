@@ -6,9 +6,10 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from roadsight.recordings.base import CONTROLS
+
 Architecture = Literal["squeezenet", "early"]
 FRAMES: dict[str, int] = {"squeezenet": 10, "early": 2}
-CONTROLS = ("steer", "throttle")
 STEPS = 10
 
 

@@ -8,11 +8,11 @@ from itertools import islice
 import numpy as np
 
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import CONTROLS, FRAMES, STEPS
+from roadsight.driver.networks import FRAMES, STEPS
 from roadsight.driver.sampling import Sample, controls_at, require_controls, sample_frames
 from roadsight.errors import InputError
 from roadsight.model import Floats
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import CONTROLS, Recording
 
 _BATCH = 16
 

@@ -1,6 +1,5 @@
 """Reading a recording at a network's frame rate, as runs of frames with no gap in them."""
 
-import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import CONTROLS
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.errors import InputError, warn
 from roadsight.model import Floats, Pixels
-from roadsight.progress import progress
-from roadsight.recordings.base import Recording
+from roadsight.progress import tracked
+from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.logs.log import Log, warn_skipped
 
 _SAME_RATE = 0.1
@@ -35,22 +33,18 @@ def sample_frames(recording: Recording, model: DriverModel) -> Iterator[Sample]:
     """Yield the frames that the model reads. A damaged frame is dropped, and ends its run."""
     recording.require_cameras(model.cameras)
     if recording.frame_rate < (1 - _SAME_RATE) * model.frame_rate:
-        warnings.warn(
+        warn(
             f"{recording.name}: it has {recording.frame_rate:g} frames a second and the model "
-            f"reads {model.frame_rate:g}, so some frames are shown twice.",
-            RoadsightWarning,
-            stacklevel=2,
+            f"reads {model.frame_rate:g}, so some frames are shown twice."
         )
     runs = [_times(recording, *stretch, model.frame_rate) for stretch in recording.stretches]
     numbers = np.repeat(np.arange(len(runs)), list(map(len, runs))).tolist()
     frames = recording.frames_at(np.concatenate(runs), model.size)
     damaged = 0
-    with progress(f"Reading {recording.name}", len(numbers)) as advance:
-        for number, frame in zip(numbers, frames, strict=True):
-            damaged += frame.damaged
-            if not frame.damaged:
-                yield Sample(frame.time_s, frame.pixels[: model.cameras], number + damaged)
-            advance(1)
+    for number, frame in zip(tracked(f"Reading {recording.name}", numbers), frames, strict=True):
+        damaged += frame.damaged
+        if not frame.damaged:
+            yield Sample(frame.time_s, frame.pixels[: model.cameras], number + damaged)
     warn_skipped(recording.name, damaged, len(numbers), "a damaged image")
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from roadsight.arguments import require_choice
 from roadsight.driver.networks import FRAMES
 from roadsight.errors import InputError
 
@@ -26,8 +27,7 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be a number above zero, not {value}.")
-        if self.network not in FRAMES:
-            raise InputError(f"network {self.network!r} is not one of {', '.join(FRAMES)}.")
+        require_choice("network", self.network, FRAMES)
         if not 0 <= self.seed < 2**63:
             raise InputError(f"the seed must be from 0 to {2**63 - 1}, not {self.seed}.")
 

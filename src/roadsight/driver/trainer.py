@@ -7,10 +7,11 @@ from roadsight.driver.batches import BATCH, Batches, Draw
 from roadsight.driver.dataset import Dataset, Role
 from roadsight.driver.metrics import is_constant
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import CONTROLS, STEPS
+from roadsight.driver.networks import STEPS
 from roadsight.driver.optimiser import Optimiser
 from roadsight.driver.settings import Settings
 from roadsight.model import Floats
+from roadsight.recordings.base import CONTROLS
 
 _PEAK_RATE = 3e-3
 _WARM_UP = 0.05

@@ -2,7 +2,6 @@
 
 import math
 import time
-import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -16,13 +15,13 @@ from roadsight.driver.checkpoint import Progress, Tensors, open_checkpoint, save
 from roadsight.driver.dataset import Dataset, Role
 from roadsight.driver.metrics import is_constant, score_controls
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import CONTROLS, STEPS
+from roadsight.driver.networks import STEPS
 from roadsight.driver.sampling import require_controls
 from roadsight.driver.settings import Settings
 from roadsight.driver.trainer import Trainer
-from roadsight.errors import InputError, RoadsightError, RoadsightWarning, name_some
+from roadsight.errors import InputError, RoadsightError, name_some, warn
 from roadsight.progress import progress
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.storage import json_digest
 
 CHECKPOINT_S = 15.0
@@ -110,7 +109,7 @@ def _check_data(data: Dataset, names: str) -> None:
     if not len(data.starts[Role.HELD_OUT]):
         notices.append("too short to hold a stretch out, so the network is not scored")
     for notice in notices:
-        warnings.warn(f"{names}: {notice}.", RoadsightWarning, stacklevel=2)
+        warn(f"{names}: {notice}.")
 
 
 def _seen(data: Dataset) -> np.ndarray:
@@ -129,8 +128,7 @@ def _run(trainer: Trainer, data: Dataset, settings: Settings, checkpoint: Path |
         network.load_state_dict(parts["network"])
         trainer.optimiser.restore(parts["optimiser"])
         best = parts.get("best", best)
-        notice = f"{checkpoint}: resuming after {done.steps * BATCH:,} samples."
-        warnings.warn(notice, RoadsightWarning, stacklevel=2)
+        warn(f"{checkpoint}: resuming after {done.steps * BATCH:,} samples.")
 
     def share_done() -> float:
         return settings.share_done(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from roadsight.arguments import require_choice
 from roadsight.devices import choose_device
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor, Part
@@ -47,8 +48,7 @@ class C3D(Extractor):
                 "c3d needs its Sports-1M weights, which are not on the hub. Give --weights FILE: "
                 "c3d.pickle, or OpenMMLab's c3d_sports1m_pretrain_20201016-dcc47ddc.pth."
             )
-        if recipe not in _RECIPES:
-            raise InputError(f"c3d's recipe {recipe!r} is not one of {', '.join(_RECIPES)}.")
+        require_choice("c3d's recipe", recipe, _RECIPES)
         self._weights, self._sha256 = locate_weights(weights, sha256)
         self._recipe, self._device = recipe, choose_device(device)
         from roadsight.features.c3d_network import load_c3d

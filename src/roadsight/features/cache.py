@@ -11,8 +11,8 @@ from roadsight.features.base import Extractor
 from roadsight.features.windows import WindowEncoder, window_frames
 from roadsight.model import Floats
 from roadsight.parallel import ordered_map
-from roadsight.progress import progress
-from roadsight.recordings.video import open_video
+from roadsight.progress import tracked
+from roadsight.recordings.video import Video
 from roadsight.storage import cache_dir, file_digest, json_digest, write_bytes
 
 _SHORTFALL_S = 0.1
@@ -30,17 +30,13 @@ def clip_features(extractor: Extractor, paths: Sequence[Path]) -> Floats:
             write_bytes(entry, buffer.getvalue())
         return np.load(entry)
 
-    rows = []
-    with progress("Reading clips", len(paths)) as advance:
-        for row in ordered_map(cached, paths, extractor.workers):
-            rows.append(row)
-            advance(1)
-    return np.stack(rows)
+    rows = ordered_map(cached, paths, extractor.workers)
+    return np.stack(list(tracked("Reading clips", rows, len(paths))))
 
 
 def _extract(extractor: Extractor, path: Path) -> Floats:
     """Average over the clip's whole windows, since raters judged all of it."""
-    video, spec = open_video(path), extractor.spec
+    video, spec = Video(path), extractor.spec
     if not video.is_still and video.duration_s < spec.times_s[-1] - _SHORTFALL_S:
         raise InputError(
             f"{path}: the clip lasts {video.duration_s:.2f} s, and these features read "

@@ -19,13 +19,17 @@ from roadsight.model import Floats
 _FEWEST_TRAINING_CLIPS = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     results: pd.DataFrame
     """A row for each recipe, the best pair accuracy first. Intervals end in `_low` and `_high`."""
     predictions: pd.DataFrame
     """`item,mu,fold`, and a column for each recipe."""
     split: Split
+
+    def __repr__(self) -> str:
+        shown = self.results[["features", "regressor", *reversed(MEASURES)]].round(3)
+        return f"Held out {self.split.description}.\n{shown.to_string(index=False)}"
 
 
 def compare_recipes(

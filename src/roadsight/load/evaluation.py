@@ -6,13 +6,15 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from roadsight.arguments import require_choice
 from roadsight.errors import InputError, name_some
 from roadsight.features.cache import clip_features
-from roadsight.load.metrics import bootstrap, with_intervals
+from roadsight.load.metrics import MEASURES, bootstrap, with_intervals
 from roadsight.load.model import LoadModel
 from roadsight.load.provenance import is_training_clip, is_training_drive, is_training_item
 from roadsight.ratings.outcomes import MU
-from roadsight.ratings.review import review_judgements
+from roadsight.ratings.review import Review
+from roadsight.recordings.clip_folders import as_items
 
 Scale = Literal["auto", "same", "own"]
 FEWEST_TEST_CLIPS = 5
@@ -22,7 +24,7 @@ _OWN_SCALE = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     metrics: dict[str, Any]
     """What `metrics.json` holds."""
@@ -30,6 +32,16 @@ class Evaluation:
     """`item,mu,predicted,miss,path`. A miss is in ratings, or in percentiles on its own scale."""
     raters: pd.DataFrame | None
     """Each named rater's agreement, if the labels were judgements."""
+
+    def __repr__(self) -> str:
+        lines = [f"Tested {self.metrics['clips']:,} clips."]
+        for name in reversed(MEASURES):
+            if (value := self.metrics[name]) is None:
+                lines.append(self.metrics["r2_note"].replace("²", "2"))
+            else:
+                low, high = self.metrics[f"{name}_interval"]
+                lines.append(f"{name:<14}{value:6.3f}  ({low:.3f} to {high:.3f})")
+        return "\n".join(lines)
 
 
 def evaluate_model(
@@ -43,8 +55,7 @@ def evaluate_model(
     seed: int,
 ) -> Evaluation:
     """`clips` comes from `match_clips`, and `ratings` holds all labels, with or without a clip."""
-    if scale not in get_args(Scale):
-        raise InputError(f"scale {scale!r} is not one of {', '.join(get_args(Scale))}.")
+    require_choice("scale", scale, get_args(Scale))
     seen = is_training_clip(model.card, clips)
     rated_together = seen.any() or is_training_item(model.card, ratings["item"]).any()
     own_scale = scale == "own" or (
@@ -126,13 +137,14 @@ def _against_raters(
     judgements: pd.DataFrame, predictions: pd.DataFrame
 ) -> tuple[pd.DataFrame | None, dict[str, float]]:
     """Put the model and the raters to the same test: the pairs that were judged."""
-    # Labels may give a file's whole name.
-    names = [*(path.name for path in predictions["path"]), *predictions["item"]]
-    predicted = dict(zip(names, [*predictions["predicted"]] * 2, strict=True))
-    decided = judgements[~judgements["tie"]]
-    lead = (decided["winner"].map(predicted) - decided["loser"].map(predicted)).dropna()
+    by_item, decided = predictions.set_index("item"), judgements[~judgements["tie"]]
+    winners, losers = (
+        by_item["predicted"].reindex(as_items(decided[side], by_item["path"].to_dict()))
+        for side in ("winner", "loser")
+    )
+    lead = pd.Series(winners.to_numpy() - losers.to_numpy()).dropna()
     figures = {"judgement_accuracy": (np.sign(lead).mean() + 1) / 2}
-    raters = review_judgements(judgements).raters
+    raters = Review(judgements).raters
     raters = raters[["rater", "judgements", "agreement", "agreement_left_out"]]
     figures["rater_agreement"] = raters["agreement"].mean()
     figures["rater_agreement_left_out"] = raters["agreement_left_out"].mean()

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from roadsight.arguments import expands_home
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.features.registry import build_extractor
@@ -13,7 +14,8 @@ from roadsight.load.familiarity import Familiarity
 from roadsight.load.ridge import LinearHead
 from roadsight.load.svr import KernelHead
 from roadsight.model import Floats, InputSpec, Pixels
-from roadsight.storage import PathLike, json_digest, open_model_file, save_model_file
+from roadsight.model_files import open_model_file, save_model_file
+from roadsight.storage import PathLike, json_digest
 
 STARTER_PATH = Path(__file__).with_name("starter.safetensors")
 FORMAT_VERSION = 1
@@ -28,7 +30,7 @@ class Head(Protocol):
 HEADS: dict[str, type] = {"linear": LinearHead, "svr": KernelHead}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class LoadModel:
     extractor: Extractor
     head: Head
@@ -58,6 +60,7 @@ class LoadModel:
         """The share of training clips, from 0 to 100, that were rated lower."""
         return np.interp(np.asarray(loads), self.rating_quantiles, np.arange(101))
 
+    @expands_home
     def save(self, path: PathLike) -> None:
         head = next(name for name, kind in HEADS.items() if isinstance(self.head, kind))
         details = {"extractor": self.extractor.config, "head": head, "card": self.card}
@@ -66,6 +69,7 @@ class LoadModel:
         )
 
     @classmethod
+    @expands_home
     def load(
         cls, source: "PathLike | LoadModel" = "starter", *, device: str = "auto"
     ) -> "LoadModel":
@@ -92,6 +96,14 @@ class LoadModel:
             raise InputError(
                 f"{path}: the model has a part this release lacks ({error})."
             ) from None
+
+    def __repr__(self) -> str:
+        card, features = self.card, self.extractor.config["name"]
+        lines = [f"A load model on {features} features, fitted to {card['clips']:,} clips."]
+        if held_out := card["out_of_fold"]:
+            figures = f"R2 {held_out['r2']:.2f}, pair accuracy {held_out['pair_accuracy']:.0%}"
+            lines += [f"Held out {held_out['split']}: {figures}.", held_out["caveat"]]
+        return "\n".join(filter(None, [*lines, card.get("labels")]))
 
     def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {"rating_quantiles": self.rating_quantiles}

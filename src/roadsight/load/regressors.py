@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from roadsight.arguments import require_choice
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.load.model import Head
@@ -34,8 +35,7 @@ class Regressor:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.name not in get_args(RegressorName):
-            raise InputError(f"regressor {self.name!r} is not ridge or svr.")
+        require_choice("regressor", self.name, get_args(RegressorName))
         if self.trials < 1:
             raise InputError(f"trials must be at least 1, not {self.trials}.")
         if self.penalty not in (None, "auto"):

@@ -8,8 +8,8 @@ import numpy as np
 from roadsight.errors import InputError
 from roadsight.features.windows import WindowEncoder
 from roadsight.load.model import LoadModel
-from roadsight.load.quality import picture_fault
 from roadsight.recordings.base import Frame
+from roadsight.recordings.blank import picture_fault
 
 HIGH_PERCENTILE = 80
 SHORTEST_HOP_S = 0.05

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from roadsight.arguments import require_choice
 from roadsight.errors import InputError
 
 SplitName = Literal["grouped", "drive", "location", "source", "random", "paper"]
@@ -24,8 +25,7 @@ class Split:
 
 def split_clips(clips: pd.DataFrame, name: str = "grouped", *, folds: int, seed: int = 0) -> Split:
     """Split a table from `match_clips`. Few groups give fewer folds than were asked for."""
-    if name not in get_args(SplitName):
-        raise InputError(f"split {name!r} is not one of {', '.join(get_args(SplitName))}.")
+    require_choice("split", name, get_args(SplitName))
     if folds < 2:
         raise InputError(f"there must be at least 2 folds, not {folds}.")
     random = np.random.default_rng(seed)

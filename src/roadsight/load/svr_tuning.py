@@ -10,7 +10,7 @@ from sklearn.svm import SVR
 
 from roadsight.devices import usable_cores
 from roadsight.model import Floats
-from roadsight.progress import progress
+from roadsight.progress import tracked
 
 # In units of the ratings' spread and of the mean squared distance, so any scale suits them.
 C_RANGE = (0.03, 300.0)
@@ -77,11 +77,9 @@ def tune(
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     optuna.logging.set_verbosity(verbosity)
-    with progress("Tuning the SVR", trials) as advance:
-        for _ in range(trials):
-            trial = study.ask()
-            c = trial.suggest_float("c", *np.multiply(C_RANGE, spread), log=True)
-            gamma = trial.suggest_float("gamma", *np.divide(GAMMA_RANGE, usual_distance), log=True)
-            study.tell(trial, validation.r2(c, gamma))
-            advance(1)
+    for _ in tracked("Tuning the SVR", range(trials)):
+        trial = study.ask()
+        c = trial.suggest_float("c", *np.multiply(C_RANGE, spread), log=True)
+        gamma = trial.suggest_float("gamma", *np.divide(GAMMA_RANGE, usual_distance), log=True)
+        study.tell(trial, validation.r2(c, gamma))
     return study.best_params["c"], study.best_params["gamma"], EPSILON * spread

@@ -13,11 +13,12 @@ from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
 from roadsight.load.familiarity import fit_familiarity
 from roadsight.load.metrics import MEASURES, agreement
-from roadsight.load.model import Head, LoadModel
+from roadsight.load.model import LoadModel
 from roadsight.load.provenance import training_record
 from roadsight.load.regressors import Regressor
 from roadsight.load.splits import ALWAYS_TRAINING, split_clips
 from roadsight.model import Floats
+from roadsight.progress import tracked
 
 FEWEST_CLIPS = 10
 MOST_CLIPS = 20_000
@@ -48,7 +49,7 @@ def fit_load_model(
     first_block = extractor.blocks[0].size if extractor.blocks else None
     return LoadModel(
         extractor,
-        fit_head(features, clips, extractor, regressor),
+        regressor.fit(features, clips, extractor),
         fit_familiarity(features[:, :first_block], groups),
         np.percentile(ratings, np.arange(101)),
         card,
@@ -69,12 +70,6 @@ def learnable_features(clips: pd.DataFrame, extractor: Extractor) -> Floats:
     return features
 
 
-def fit_head(
-    features: Floats, clips: pd.DataFrame, extractor: Extractor, regressor: Regressor = _RIDGE
-) -> Head:
-    return regressor.fit(features, clips, extractor)
-
-
 def predict_out_of_fold(
     features: Floats,
     clips: pd.DataFrame,
@@ -84,9 +79,9 @@ def predict_out_of_fold(
 ) -> Floats:
     """Predict each clip with a head that was scaled, tuned and fitted on the other folds."""
     predicted = np.full(len(clips), np.nan)
-    for fold in np.unique(folds[folds != ALWAYS_TRAINING]):
+    for fold in tracked("Cross-validating", np.unique(folds[folds != ALWAYS_TRAINING])):
         held = folds == fold
-        head = fit_head(features[~held], clips[~held], extractor, regressor)
+        head = regressor.fit(features[~held], clips[~held], extractor)
         predicted[held] = head.predict(features[held])
     return predicted
 

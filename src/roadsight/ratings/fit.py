@@ -1,34 +1,31 @@
 """From a table of judgements to a table of ratings."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
+from roadsight.arguments import require_choice
 from roadsight.errors import InputError
 from roadsight.ratings.converged import fit_converged
-from roadsight.ratings.groups import find_groups, warn_if_disconnected
+from roadsight.ratings.groups import find_groups
 from roadsight.ratings.online import fit_online
-from roadsight.ratings.outcomes import BETA, MU, SIGMA, Beliefs, Outcomes, number_items
+from roadsight.ratings.outcomes import BETA, MU, SIGMA, Outcomes, number_items
 
 Method = Literal["converged", "online"]
 
 
-def fit_ratings(
-    judgements: pd.DataFrame, *, method: Method = "converged", warn: bool = True
-) -> pd.DataFrame:
+def fit_ratings(judgements: pd.DataFrame, *, method: Method = "converged") -> pd.DataFrame:
     """Rate the items of `winner,loser[,tie]` as `item,mu,sigma,comparisons`, highest first.
 
-    Disconnected groups give a `group` column and, with `warn`, a warning. `attrs` holds the
-    method, the prior's spread, beta and the tie margin.
+    Disconnected groups give a `group` column. `attrs` holds the method, the prior's spread, beta
+    and the tie margin.
     """
     if judgements.empty:
         raise InputError("there are no judgements to rate.")
     items, outcomes = number_items(judgements)
     ratings = _ratings_table(items, outcomes, method)
     groups = find_groups(outcomes)
-    if warn:
-        warn_if_disconnected(items, groups)
     if groups.max() > 1:
         ratings["group"] = groups
     order = np.lexsort((-ratings["mu"].to_numpy(), groups))
@@ -36,7 +33,8 @@ def fit_ratings(
 
 
 def _ratings_table(items: pd.Index, outcomes: Outcomes, method: Method) -> pd.DataFrame:
-    beliefs = _fit(outcomes, method)
+    require_choice("method", method, get_args(Method))
+    beliefs = fit_online(outcomes) if method == "online" else fit_converged(outcomes)
     # Raters who nearly always agree would push ratings far outside the paper's 0 to 50.
     # The same model is then stated with the paper's prior and a smaller beta.
     unit = min(1.0, SIGMA / beliefs.spread)
@@ -55,11 +53,3 @@ def _ratings_table(items: pd.Index, outcomes: Outcomes, method: Method) -> pd.Da
         "margin": unit * beliefs.margin,
     }
     return ratings
-
-
-def _fit(outcomes: Outcomes, method: Method) -> Beliefs:
-    if method == "converged":
-        return fit_converged(outcomes)
-    if method == "online":
-        return fit_online(outcomes)
-    raise InputError(f"the method {method!r} is unknown; choose converged or online.")

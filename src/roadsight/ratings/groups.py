@@ -1,13 +1,11 @@
 """Groups of items that no chain of judgements joins."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from roadsight.errors import RoadsightWarning, name_some
+from roadsight.errors import name_some, warn
 from roadsight.ratings.outcomes import Outcomes
 
 
@@ -19,13 +17,11 @@ def find_groups(outcomes: Outcomes) -> np.ndarray:
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels] + 1
 
 
-def warn_if_disconnected(items: pd.Index, groups: np.ndarray) -> None:
-    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    if len(sizes) > 1:
-        named = (f"{size} with {item!r}" for item, size in zip(items[firsts], sizes, strict=True))
-        warnings.warn(
-            f"the items form {len(sizes)} disconnected groups that were never judged against each "
-            f"other ({name_some(named)}). Ratings from different groups cannot be compared.",
-            RoadsightWarning,
-            stacklevel=3,
+def warn_if_disconnected(ratings: pd.DataFrame) -> None:
+    groups = ratings.groupby("group", sort=False)["item"] if "group" in ratings else []
+    if len(groups) > 1:
+        named = (f"{len(items)} with {items.min()!r}" for _, items in groups)
+        warn(
+            f"the items form {len(groups)} disconnected groups that were never judged against each "
+            f"other ({name_some(named)}). Ratings from different groups cannot be compared."
         )

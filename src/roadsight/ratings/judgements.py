@@ -1,15 +1,14 @@
 """Reading pairwise judgements in the forms that studies record them."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, RoadsightWarning, name_some
-from roadsight.storage import PathLike
-from roadsight.tables import Table, column_key, read_table
+from roadsight.errors import InputError, name_some, warn
+from roadsight.tables.reader import TableSource, read_table
+from roadsight.tables.table import Table, column_key
 
 JUDGEMENT_LAYOUTS = (
     ("winner", "loser"),
@@ -38,7 +37,7 @@ _YES, _NO = ["1", "1.0", "true", "yes", "y"], ["0", "0.0", "false", "no", "n"]
 
 
 def read_judgements(
-    source: PathLike | pd.DataFrame, *, columns: Mapping[str, str] | None = None
+    source: TableSource, *, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """Return `winner,loser,rater,tie,left,response_s`, a row for each judgement.
 
@@ -64,27 +63,8 @@ def read_judgements(
         for role, others in JUDGEMENT_ALIASES.items()
         if role not in named
     }
-    table = open_table(source, renamed, aliases)
+    table = read_table(source, *renamed, aliases=aliases)
     return judgements_in(table, layouts[renamed.index(table.layout)], named)
-
-
-def open_table(
-    source: PathLike | pd.DataFrame,
-    layouts: Sequence[Sequence[str]],
-    aliases: Mapping[str, Sequence[str]],
-) -> Table:
-    if not isinstance(source, pd.DataFrame):
-        return read_table(source, *layouts, aliases=aliases)
-    cells = source.rename(columns=lambda name: column_key(str(name))).reset_index(drop=True)
-    for role, others in aliases.items():
-        present = [name for name in (role, *others) if name in cells]
-        cells = cells.rename(columns=dict.fromkeys(present[:1], role))
-    cells = cells.loc[:, ~cells.columns.duplicated()].astype("string").fillna("").astype("str")
-    for layout in layouts:
-        if len(cells) and all(column_key(name) in cells for name in layout):
-            return Table(Path("the data frame"), cells, tuple(layout))
-    wanted = " or ".join(",".join(layout) for layout in layouts)
-    raise InputError(f"the data frame needs rows with the columns {wanted}.")
 
 
 def judgements_in(table: Table, layout: Sequence[str], named: Mapping[str, str]) -> pd.DataFrame:
@@ -158,10 +138,8 @@ def _without_self_comparisons(judgements: pd.DataFrame, path: Path) -> pd.DataFr
     if same.all():
         raise InputError(f"{path}: every row compares an item with itself.")
     if same.any():
-        warnings.warn(
+        warn(
             f"{path}: {same.sum()} of {len(same)} rows compare an item with itself and were left "
-            f"out (line {name_some(judgements.index[same])}).",
-            RoadsightWarning,
-            stacklevel=2,
+            f"out (line {name_some(judgements.index[same])})."
         )
     return judgements[~same].reset_index(drop=True)

@@ -1,29 +1,40 @@
 """The labels that a model is trained on: ratings, given or fitted from judgements."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from roadsight.ratings.fit import fit_ratings
 from roadsight.ratings.groups import warn_if_disconnected
-from roadsight.ratings.judgements import (
-    JUDGEMENT_ALIASES,
-    JUDGEMENT_LAYOUTS,
-    judgements_in,
-    open_table,
-)
-from roadsight.storage import PathLike
+from roadsight.ratings.judgements import JUDGEMENT_ALIASES, JUDGEMENT_LAYOUTS, judgements_in
+from roadsight.tables.reader import TableSource, read_table
+from roadsight.tables.table import Table
 
-RATINGS_LAYOUT = ("item", "mu")
+_RATINGS_LAYOUT = ("item", "mu")
 
 
-def read_labels(source: PathLike | pd.DataFrame) -> pd.DataFrame:
-    """Return `item,mu` from judgements or ratings, in a file or a data frame."""
+class Labels(NamedTuple):
+    ratings: pd.DataFrame
+    """`item,mu`."""
+    judgements: pd.DataFrame | None
+    """What the ratings were fitted to, unless they were given."""
+
+
+def read_labels(source: TableSource) -> Labels:
     aliases = {**JUDGEMENT_ALIASES, "item": ("clip",), "mu": ("rating",)}
-    table = open_table(source, [*JUDGEMENT_LAYOUTS, RATINGS_LAYOUT], aliases)
-    if table.layout != RATINGS_LAYOUT:
-        return fit_ratings(judgements_in(table, table.layout, {}))[list(RATINGS_LAYOUT)]
+    table = read_table(source, *JUDGEMENT_LAYOUTS, _RATINGS_LAYOUT, aliases=aliases)
+    given = table.layout == _RATINGS_LAYOUT
+    judgements = None if given else judgements_in(table, table.layout, {})
+    ratings = _given_ratings(table) if judgements is None else fit_ratings(judgements)
+    warn_if_disconnected(ratings)
+    return Labels(ratings[list(_RATINGS_LAYOUT)].reset_index(drop=True), judgements)
+
+
+def _given_ratings(table: Table) -> pd.DataFrame:
     items = table.text("item")
     table.refuse(items.duplicated(), "item", "is rated twice")
+    ratings = pd.DataFrame({"item": items, "mu": table.numbers("mu")})
     # `rate` writes this column only when the judgements were disconnected.
     if table.has("group") and table.has("comparisons"):
-        warn_if_disconnected(pd.Index(items), table.text("group").factorize()[0])
-    return pd.DataFrame({"item": items, "mu": table.numbers("mu")}).reset_index(drop=True)
+        ratings["group"] = table.text("group")
+    return ratings

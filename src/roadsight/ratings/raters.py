@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from roadsight.ratings.converged import ROUGH, fit_converged
-from roadsight.ratings.outcomes import Outcomes
+from roadsight.ratings.outcomes import Beliefs, Outcomes
 
 MAX_REFITS = 100
 """With more raters than this, they are left out a few at a time."""
@@ -16,9 +16,13 @@ _ONE_SIDED_P = 0.001
 
 
 def rater_table(
-    judgements: pd.DataFrame, outcomes: Outcomes, counted: np.ndarray, mu: np.ndarray
+    judgements: pd.DataFrame,
+    outcomes: Outcomes,
+    counted: np.ndarray,
+    mu: np.ndarray,
+    everyone: Beliefs,
 ) -> pd.DataFrame:
-    """Describe each named rater, given the rows that count and the ratings `mu` made of them."""
+    """Describe each named rater, given the rows that count, their ratings `mu` and their fit."""
     numbers, names = judgements["rater"].factorize(sort=True)
     decided = ~outcomes.ties
 
@@ -29,7 +33,7 @@ def rater_table(
         return total(hits * among) / np.where(total(among) > 0, total(among), np.nan)
 
     gap = mu[outcomes.winners] - mu[outcomes.losers]
-    lean = _lean_of_the_others(outcomes, counted, numbers % MAX_REFITS) * decided
+    lean = _lean_of_the_others(outcomes, counted, numbers % MAX_REFITS, everyone) * decided
     # The slope of the rater's choices on the others' lean: 1 if typical, 0 if random. Plain
     # agreement would blame those who happened to be given close pairs.
     weight = np.where(total(lean**2) > 0, total(lean**2), np.nan)
@@ -73,9 +77,10 @@ def even_split_p(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
     return np.minimum(1, 2 * bdtr(rarer, np.asarray(trials, int), 0.5))
 
 
-def _lean_of_the_others(outcomes: Outcomes, counted: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def _lean_of_the_others(
+    outcomes: Outcomes, counted: np.ndarray, folds: np.ndarray, everyone: Beliefs
+) -> np.ndarray:
     """From -1 to 1, how strongly the other folds favour each row's winner. 0 if they can't say."""
-    everyone = fit_converged(outcomes[counted], tolerance=ROUGH)
     lean = np.zeros(len(outcomes))
     for fold in np.unique(folds):
         rows = folds == fold

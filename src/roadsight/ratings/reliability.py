@@ -59,7 +59,7 @@ class Reliability:
 
 
 def measure_reliability(
-    outcomes: Outcomes, raters: np.ndarray, *, in_order: bool
+    outcomes: Outcomes, raters: np.ndarray, whole: Beliefs, *, in_order: bool
 ) -> Reliability | None:
     """Return None if there is too little to rate two halves separately."""
     numbers = np.unique(raters, return_inverse=True)[1]
@@ -67,7 +67,6 @@ def measure_reliability(
     if not by_rater:
         # Numbered by content, so that the order of rows has no effect.
         numbers = np.argsort(np.lexsort((outcomes.ties, outcomes.losers, outcomes.winners)))
-    whole = fit_converged(outcomes, tolerance=ROUGH)
     rng = np.random.default_rng(0)
     correlations, shared = [], []
     for _ in range(_SPLITS):

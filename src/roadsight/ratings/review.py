@@ -2,13 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from roadsight.errors import InputError, name_some
+from roadsight.ratings.converged import ROUGH, fit_converged
 from roadsight.ratings.fit import Method, fit_ratings
-from roadsight.ratings.outcomes import number_items
+from roadsight.ratings.outcomes import Beliefs, Outcomes, number_items
 from roadsight.ratings.raters import even_split_p, rater_table, side_choices
 from roadsight.ratings.reliability import Reliability, measure_reliability
 
@@ -19,57 +21,68 @@ class SideBias:
     p_value: float
 
 
-@dataclass(frozen=True)
 class Review:
-    ratings: pd.DataFrame
-    raters: pd.DataFrame
-    """A row for each named rater, the excluded too."""
-    judgements: int
-    """How many were counted."""
-    ties: int
-    reliability: Reliability | None
-    side_bias: SideBias | None
+    """Of a table from `read_judgements`. Each part is worked out when it is first read.
+
+    `in_order` says that the rows are in the order given, which adaptive studies need.
+    """
+
+    def __init__(
+        self,
+        judgements: pd.DataFrame,
+        *,
+        method: Method = "converged",
+        exclude: Collection[str] = (),
+        in_order: bool = False,
+    ) -> None:
+        self._all, self._method, self._in_order = judgements, method, in_order
+        self._counted = _counted_rows(judgements, exclude)
+        self._kept = judgements[self._counted]
+        self.judgements = len(self._kept)
+        """How many were counted."""
+        self.ties = int(self._kept["tie"].sum())
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        return fit_ratings(self._kept, method=self._method)
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        """A row for each named rater, the excluded too."""
+        items, outcomes = self._numbered
+        mu = self.ratings.set_index("item")["mu"].reindex(items).to_numpy()
+        return rater_table(self._all, outcomes, self._counted, mu, self._beliefs)
+
+    @cached_property
+    def reliability(self) -> Reliability | None:
+        outcomes, raters = self._numbered[1], self._kept["rater"].factorize(sort=True)[0]
+        return measure_reliability(
+            outcomes[self._counted], raters, self._beliefs, in_order=self._in_order
+        )
+
+    @cached_property
+    def side_bias(self) -> SideBias | None:
+        chose_left, sided = (rows.sum() for rows in side_choices(self._kept))
+        if not sided:
+            return None
+        return SideBias(float(chose_left / sided), float(even_split_p(chose_left, sided)))
 
     def mean_of_raters(self, column: str) -> float:
         return float(self.raters.loc[~self.raters["excluded"], column].mean())
 
+    @cached_property
+    def _numbered(self) -> tuple[pd.Index, Outcomes]:
+        return number_items(self._all)
 
-def counted_rows(judgements: pd.DataFrame, exclude: Collection[str]) -> np.ndarray:
-    """Mark the judgements of raters who are not excluded."""
+    @cached_property
+    def _beliefs(self) -> Beliefs:
+        return fit_converged(self._numbered[1][self._counted], tolerance=ROUGH)
+
+
+def _counted_rows(judgements: pd.DataFrame, exclude: Collection[str]) -> np.ndarray:
     if unknown := set(exclude) - set(judgements["rater"].unique()):
         raise InputError(f"there is no rater named {name_some(map(repr, sorted(unknown)))}.")
     counted = ~judgements["rater"].isin(exclude).to_numpy(bool)
     if not counted.any():
         raise InputError("every rater is excluded, so no judgements are left.")
     return counted
-
-
-def review_judgements(
-    judgements: pd.DataFrame,
-    *,
-    method: Method = "converged",
-    exclude: Collection[str] = (),
-    in_order: bool = False,
-) -> Review:
-    """Review a table from `read_judgements`. Disconnected groups show in the ratings.
-
-    `in_order` says that the rows are in the order given, which adaptive studies need.
-    """
-    counted = counted_rows(judgements, exclude)
-    kept = judgements[counted]
-    ratings = fit_ratings(kept, method=method, warn=False)
-    items, outcomes = number_items(judgements)
-    mu = ratings.set_index("item")["mu"].reindex(items).to_numpy()
-    chose_left, sided = (rows.sum() for rows in side_choices(kept))
-    return Review(
-        ratings=ratings,
-        raters=rater_table(judgements, outcomes, counted, mu),
-        judgements=len(kept),
-        ties=int(kept["tie"].sum()),
-        reliability=measure_reliability(
-            outcomes[counted], kept["rater"].factorize(sort=True)[0], in_order=in_order
-        ),
-        side_bias=SideBias(float(chose_left / sided), float(even_split_p(chose_left, sided)))
-        if sided
-        else None,
-    )

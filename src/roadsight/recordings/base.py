@@ -9,6 +9,9 @@ import numpy as np
 from roadsight.errors import InputError
 from roadsight.model import Floats, InputSpec, Pixels
 
+CONTROLS = ("steer", "throttle")
+"""The signals of a driving log."""
+
 Size = tuple[int, int]
 """Height and width."""
 
@@ -44,6 +47,15 @@ class Recording(ABC):
     size: Size
     """The upright picture's size, in square pixels."""
     cameras: int = 1
+
+    def __repr__(self) -> str:
+        height, width = self.size
+        picture = f"{'stereo ' * (self.cameras > 1)}{width} x {height} at {self.frame_rate:g} fps"
+        return f"{self.name}: {self.duration_s:g} s of {picture}"
+
+    @property
+    def is_still(self) -> bool:
+        return False
 
     @property
     def signals(self) -> Mapping[str, Signal]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
+from roadsight.arguments import as_list
 from roadsight.errors import InputError
 from roadsight.storage import PathLike
 
@@ -20,7 +21,7 @@ def find_media(paths: PathLike | Iterable[PathLike], *, stills: bool = False) ->
     Hidden files in folders are passed over: macOS leaves a `._` twin beside every video.
     """
     suffixes = VIDEO_SUFFIXES | STILL_SUFFIXES if stills else VIDEO_SUFFIXES
-    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    given = as_list(paths)
     found: dict[Path, Path] = {}
     for path in map(Path, given):
         if not path.exists():

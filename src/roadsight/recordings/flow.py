@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from roadsight.model import Floats
-from roadsight.progress import progress
+from roadsight.progress import tracked
 from roadsight.recordings.base import Recording
 
 _SIZE = (180, 320)
@@ -28,12 +28,13 @@ def picture_motion(recording: Recording, times_s: Floats) -> Motion:
     moments = np.maximum.accumulate(np.add.outer(times_s, [-half_gap_s, half_gap_s]).ravel())
     frames = recording.frames_at(np.maximum(moments, 0).tolist(), _SIZE)
     measured = np.full((len(times_s), 2), np.nan)
-    with progress(f"Measuring motion in {recording.name}", len(times_s)) as advance:
-        for index, (earlier, later) in enumerate(zip(frames, frames, strict=False)):
-            gap_s = later.time_s - earlier.time_s
-            if gap_s > 0 and not (earlier.damaged or later.damaged):
-                measured[index] = np.divide(_shift(earlier.pixels[0], later.pixels[0]), gap_s)
-            advance(1)
+    pairs = tracked(
+        f"Measuring motion in {recording.name}", zip(frames, frames, strict=False), len(times_s)
+    )
+    for index, (earlier, later) in enumerate(pairs):
+        gap_s = later.time_s - earlier.time_s
+        if gap_s > 0 and not (earlier.damaged or later.damaged):
+            measured[index] = np.divide(_shift(earlier.pixels[0], later.pixels[0]), gap_s)
     return Motion(measured[:, 0], -measured[:, 1] * _FIELD_OF_VIEW_DEGREES)
 
 

@@ -7,7 +7,7 @@ from roadsight.errors import InputError, name_some
 from roadsight.recordings.base import Recording
 from roadsight.recordings.find import VIDEO_SUFFIXES
 from roadsight.recordings.logs import donkey, kitti, udacity, videos
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 from roadsight.storage import PathLike
 
 _HDF5_SUFFIXES = {".h5", ".hdf5", ".hdf", ".h5py"}
@@ -47,7 +47,7 @@ def _open_file(file: Path) -> Recording:
         return _open_folder(file.parent)
     if suffix in (".zip", ".gz", ".tgz", ".tar"):
         raise InputError(f"{file}: this is an archive; unpack it and give the folder.")
-    return open_video(file)
+    return Video(file)
 
 
 def _open_folder(folder: Path) -> Recording:

@@ -23,7 +23,10 @@ _PROGRESSIVE_FIELD_ORDERS = (0, 1)
 
 
 class Video(Recording):
-    """Several threads may read one video at once: each read opens the file for itself."""
+    """A still is a one-frame clip that answers for any time.
+
+    Several threads may read one video at once: each read opens the file for itself.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
@@ -172,11 +175,6 @@ class Video(Recording):
                         if position == last:
                             break
                     pending.pop()
-
-
-def open_video(path: PathLike) -> Video:
-    """Open a video or a still. A still is a one-frame clip that answers for any time."""
-    return Video(path)
 
 
 def _seek(

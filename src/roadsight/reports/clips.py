@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.style import BLUE, open_frames
 from roadsight.storage import PathLike
 
 _MOST_BARS = 12
@@ -42,9 +43,8 @@ def _bars(statistics: pd.DataFrame) -> Figure:
     for axes, (statistic, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         rows = statistics[statistics["statistic"] == statistic]
         rows = rows.nlargest(_MOST_BARS, "clips").sort_index()
-        axes.bar_label(axes.bar(range(len(rows)), rows["clips"], 0.7, color="#0072b2"))
+        axes.bar_label(axes.bar(range(len(rows)), rows["clips"], 0.7, color=BLUE))
         axes.set_xticks(range(len(rows)), rows["value"].str[:16], parse_math=False)
         axes.set(xlabel=title, ylabel="Clips", xlim=(-1, len(rows)))
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure
+    return open_frames(figure)

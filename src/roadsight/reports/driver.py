@@ -8,13 +8,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from roadsight.driver.metrics import LEARNED_R2
-from roadsight.driver.networks import CONTROLS, STEPS
+from roadsight.driver.networks import STEPS
+from roadsight.recordings.base import CONTROLS
 from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.style import BLUE, INK, ORANGE, open_frames
 from roadsight.storage import PathLike
 
 _ROW_S = 45.0
 _MOST_ROWS = 6
-_BLUE, _INK = "#0072b2", "#1c2430"
 
 
 def write_driver_report(path: PathLike, rows: pd.DataFrame, metrics: Mapping[str, Any]) -> None:
@@ -50,29 +51,28 @@ def _timeline(rows: pd.DataFrame, frame_rate: float) -> Figure:
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     panels = figure.subplots(len(CONTROLS), sharex=True)
     for axes, name in zip(panels, CONTROLS, strict=True):
-        for column, label, colour in ((f"true_{name}", "logged", _INK), (name, "predicted", _BLUE)):
+        for column, label, colour in ((f"true_{name}", "logged", INK), (name, "predicted", BLUE)):
             values = np.insert(rows[column].to_numpy(), cuts, np.nan)
             axes.plot(places, values, color=colour, linewidth=1.1, label=label)
         for cut in cuts:
             axes.axvline(cut - 0.5, color="#9aa4b0", linestyle=":", linewidth=1)
         axes.set_ylabel(name)
         axes.margins(x=0)
-        axes.spines[["top", "right"]].set_visible(False)
     ticks = np.unique(np.linspace(0, len(rows) - 1, 10).round().astype(int))
     panels[-1].set_xticks(ticks, [f"{time_s:.1f}" for time_s in times_s[ticks]])
     panels[-1].set_xlabel("time in the log (s)")
     panels[0].legend(loc="lower right", bbox_to_anchor=(1, 0.95), ncols=2, frameon=False)
-    return figure
+    return open_frames(figure)
 
 
 def _agreement(rows: pd.DataFrame, metrics: Mapping[str, Any]) -> Figure:
     figure = Figure(figsize=(10, 3.1), layout="constrained")
-    *scatters, ahead = panels = figure.subplots(1, len(CONTROLS) + 1)
+    *scatters, ahead = figure.subplots(1, len(CONTROLS) + 1)
     some = rows.iloc[:: max(1, len(rows) // 5000)]
-    for axes, name, colour in zip(scatters, CONTROLS, (_BLUE, "#d55e00"), strict=True):
+    for axes, name, colour in zip(scatters, CONTROLS, (BLUE, ORANGE), strict=True):
         truth = some[f"true_{name}"]
         axes.scatter(truth, some[name], s=5, alpha=0.3, color=colour, linewidths=0)
-        axes.axline((truth.mean(), truth.mean()), slope=1, color=_INK, linewidth=0.8)
+        axes.axline((truth.mean(), truth.mean()), slope=1, color=INK, linewidth=0.8)
         axes.set(xlabel=f"logged {name}", ylabel=f"predicted {name}")
         if by_step := metrics[f"{name}_r2_by_step"]:
             seconds = np.arange(1, STEPS + 1) / metrics["frame_rate"]
@@ -82,6 +82,4 @@ def _agreement(rows: pd.DataFrame, metrics: Mapping[str, Any]) -> Figure:
     ahead.set(xlabel="seconds ahead", ylabel="R² (0 where negative)", ylim=(0, 1))
     if ahead.lines:
         ahead.legend(frameon=False)
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure
+    return open_frames(figure)

@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from roadsight.load.comparison import Comparison
 from roadsight.load.evaluation import Evaluation
 from roadsight.load.model import LoadModel
-from roadsight.recordings.video import open_video
+from roadsight.recordings.video import Video
 from roadsight.reports.media import jpeg_uri
 from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.style import BLUE, ORANGE, open_frames
 from roadsight.reports.weight_maps import weight_maps
 from roadsight.storage import PathLike
 
-_BLUE, _ORANGE = "#0072b2", "#d55e00"
 _MISSES_EACH_WAY = 6
 _PICTURE_WIDTH = 480
 
@@ -35,7 +35,7 @@ def write_evaluation_report(path: PathLike, evaluation: Evaluation, model: LoadM
         metrics=metrics,
         features=model.extractor.config["name"],
         card=model.card,
-        figure=figure_uri(figure),
+        figure=figure_uri(open_frames(figure)),
         has_raters=evaluation.raters is not None,
         maps=maps and figure_uri(maps),
         misses={
@@ -51,7 +51,7 @@ def write_comparison_report(path: PathLike, comparison: Comparison) -> None:
         figure = Figure(figsize=(3.6, 3.4), layout="constrained")
         predicted = predictions[f"{row['features']} + {row['regressor']}"]
         _scatter(figure.subplots(), predictions["mu"], predicted, same_scale=True)
-        row["figure"] = figure_uri(figure)
+        row["figure"] = figure_uri(open_frames(figure))
     write_page(
         path,
         "comparison.html",
@@ -63,16 +63,13 @@ def write_comparison_report(path: PathLike, comparison: Comparison) -> None:
 
 
 def _scatter(axes: Axes, rated: pd.Series, predicted: pd.Series, same_scale: bool) -> None:
-    axes.scatter(rated, predicted, s=14, alpha=0.55, color=_BLUE, linewidths=0)
+    axes.scatter(rated, predicted, s=14, alpha=0.55, color=BLUE, linewidths=0)
     ends = np.array([rated.min(), rated.max()])
     if same_scale:
         axes.plot(ends, ends, color="black", linewidth=1, label="perfect")
-    axes.plot(
-        ends, np.polyval(np.polyfit(rated, predicted, 1), ends), ":", color=_BLUE, label="fit"
-    )
+    axes.plot(ends, np.polyval(np.polyfit(rated, predicted, 1), ends), ":", color=BLUE, label="fit")
     axes.set(xlabel="Rating", ylabel="Predicted load")
     axes.legend(frameon=False, loc="upper left")
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _model_and_raters(axes: Axes, metrics: dict[str, Any], raters: pd.DataFrame | None) -> None:
@@ -84,26 +81,25 @@ def _model_and_raters(axes: Axes, metrics: dict[str, Any], raters: pd.DataFrame 
     for place, (title, (column, measure)) in enumerate(tests.items()):
         if raters is not None and len(shares := raters[column].dropna()):
             spread = np.random.default_rng(0).uniform(-0.12, 0.12, len(shares))
-            axes.scatter(3 * place + spread, shares, s=16, alpha=0.6, color=_ORANGE, linewidths=0)
-            axes.hlines(shares.mean(), 3 * place - 0.3, 3 * place + 0.3, color=_ORANGE)
+            axes.scatter(3 * place + spread, shares, s=16, alpha=0.6, color=ORANGE, linewidths=0)
+            axes.hlines(shares.mean(), 3 * place - 0.3, 3 * place + 0.3, color=ORANGE)
             ticks[3 * place], lowest = "Raters", min(lowest, shares.min())
         if measure in metrics:
-            axes.plot(3 * place + 1, metrics[measure], "o", color=_BLUE, markersize=9)
+            axes.plot(3 * place + 1, metrics[measure], "o", color=BLUE, markersize=9)
             span = metrics.get(f"{measure}_interval", [metrics[measure]] * 2)
-            axes.vlines(3 * place + 1, *span, color=_BLUE)
+            axes.vlines(3 * place + 1, *span, color=BLUE)
             axes.text(3 * place + 0.5, 1.03, title, ha="center")
             ticks[3 * place + 1], lowest = "Model", min(lowest, span[0])
     axes.axhline(0.5, color="grey", linestyle="--", linewidth=1)
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set(ylabel="Agreement on pairs", ylim=(lowest - 0.02, 1.02), xlim=(-1, max(ticks) + 1))
     axes.yaxis.set_major_formatter("{x:.0%}")
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _pictured(misses: pd.DataFrame) -> list[dict[str, Any]]:
     rows = misses.head(_MISSES_EACH_WAY).to_dict("records")
     for row in rows:
-        video = open_video(row["path"])
+        video = Video(row["path"])
         scale = _PICTURE_WIDTH / max(video.size)
         size = max(1, round(video.size[0] * scale)), max(1, round(video.size[1] * scale))
         picture = video.read([video.duration_s / 2], size)[0, 0]

@@ -21,10 +21,11 @@ from roadsight.inspection.probe.conditions import (
     Condition,
 )
 from roadsight.inspection.probe.units import profile_column
+from roadsight.reports.style import BLUE, GREEN, INK, ORANGE, SOFT, open_frames
 
-_SLOW, _FAST = ["#0072b2", "#56b4e9", "#009e73"], ["#d55e00", "#e69f00", "#cc79a7"]
-_OTHERS = ["#0072b2", "#d55e00", "#009e73"]
-_CLASS_COLOURS = dict(zip(CLASSES, ["#0072b2", "#e69f00", "#c3cad3"], strict=True))
+_SLOW, _FAST = [BLUE, "#56b4e9", GREEN], [ORANGE, "#e69f00", "#cc79a7"]
+_OTHERS = [BLUE, ORANGE, GREEN]
+_CLASS_COLOURS = dict(zip(CLASSES, [BLUE, "#e69f00", "#c3cad3"], strict=True))
 _LEGEND_ABOVE: dict[str, Any] = {
     "loc": "lower center",
     "bbox_to_anchor": (0.5, 1),
@@ -54,11 +55,11 @@ def scatter_figure(responses: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
             label += f": {slope[condition]:.2f}" if np.isfinite(slope[condition]) else ""
             _scatter(axes, points[condition], slope[condition], label, colour)
         ends = responses["unchanged"].agg(["min", "max"])
-        axes.plot(ends, ends, ":", color="#5a6675", linewidth=1)
+        axes.plot(ends, ends, ":", color=SOFT, linewidth=1)
         axes.set_title(title, fontsize=10, y=1.19, fontweight="bold")
         axes.legend(**_LEGEND_ABOVE, ncols=3 if title.startswith("Speed") else 2, fontsize=7)
         axes.locator_params(nbins=5)
-        _tidy(axes)
+        axes.tick_params(labelsize=8)
     for axes in grid.flat[len(panels) :]:
         axes.set_visible(False)
     for axes in grid.flat[len(panels) - columns : len(panels)]:
@@ -66,7 +67,7 @@ def scatter_figure(responses: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
         axes.tick_params(labelbottom=True)
     for axes in grid[:, 0]:
         axes.set_ylabel("changed clip", fontsize=9)
-    return figure
+    return open_frames(figure)
 
 
 def units_figure(units: pd.DataFrame, layers: pd.DataFrame) -> Figure:
@@ -89,14 +90,14 @@ def units_figure(units: pd.DataFrame, layers: pd.DataFrame) -> Figure:
         x, y = (own[profile_column(one)].clip(-1.5, 1.5) for one in (REVERSED, FROZEN))
         cloud.plot(x, y, ".", color=colour, markersize=3, alpha=0.6)
     cloud.set(xlabel="slope, reversed", ylabel="slope, frozen", box_aspect=1, anchor="NE")
-    _tidy(bars)
-    _tidy(cloud)
-    return figure
+    bars.tick_params(labelsize=8)
+    cloud.tick_params(labelsize=8)
+    return open_frames(figure)
 
 
 def _panels(ran: Sequence[Condition]) -> Mapping[str, Series]:
     speeds = sorted({condition.speed for condition in ran} - {0, 1})
-    colour = {1.0: "#1c2430"}
+    colour = {1.0: INK}
     for side, shades in [
         ([s for s in speeds if s < 1], _SLOW),
         ([s for s in speeds[::-1] if s > 1], _FAST),
@@ -132,8 +133,3 @@ def _scatter(axes: Axes, points: pd.DataFrame, slope: float, label: str, colour:
     axes.plot(x[::step], y[::step], ".", color=colour, markersize=3.5, alpha=0.55)
     ends = np.array([x.min(), x.max()])
     axes.plot(ends, y.mean() + slope * (ends - x.mean()), color=colour, linewidth=1.4, label=label)
-
-
-def _tidy(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)

@@ -12,9 +12,9 @@ from roadsight.ratings.raters import MAX_REFITS
 from roadsight.ratings.reliability import GOOD_RELIABILITY, Reliability
 from roadsight.ratings.review import Review
 from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.style import BLUE, ORANGE, open_frames
 from roadsight.storage import PathLike
 
-_BLUE, _ORANGE = "#0072b2", "#d55e00"
 _MOST_ROWS = 300
 _ITEMS_AT_EACH_END = 10
 
@@ -47,35 +47,34 @@ def write_ratings_report(path: PathLike, review: Review, source: str) -> None:
 def _axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(4.8, 3))
     axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
-    axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
 
 
 def _histogram(ratings: pd.DataFrame) -> Figure:
     figure, axes = _axes("Rating", "Items")
     bins = int(np.clip(np.sqrt(len(ratings)), 5, 40))
-    axes.hist(ratings["mu"].round(6), bins, color=_BLUE, edgecolor="white", linewidth=0.5)
+    axes.hist(ratings["mu"].round(6), bins, color=BLUE, edgecolor="white", linewidth=0.5)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    return figure
+    return open_frames(figure)
 
 
 def _projection(reliability: Reliability) -> Figure:
     figure, axes = _axes("Judgements", "Reliability")
     multiples = np.linspace(0.05, 3, 100)
-    axes.plot(multiples * reliability.judgements, list(map(reliability.at, multiples)), _BLUE)
+    axes.plot(multiples * reliability.judgements, list(map(reliability.at, multiples)), BLUE)
     axes.axhline(GOOD_RELIABILITY, color="grey", linestyle=":")
-    axes.plot(reliability.judgements, reliability.at(), "o", color=_ORANGE, label="This study")
+    axes.plot(reliability.judgements, reliability.at(), "o", color=ORANGE, label="This study")
     axes.set(xlim=(0, None), ylim=(0, 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.legend(loc="lower right", frameon=False)
-    return figure
+    return open_frames(figure)
 
 
 def _agreement(raters: pd.DataFrame) -> Figure:
     figure, axes = _axes("Judgements", "Agreement, left out")
     for fine, rows in raters.groupby("fine"):
-        colour, marker, label = (_BLUE, "o", "Rater") if fine else (_ORANGE, "x", "Flagged")
+        colour, marker, label = (BLUE, "o", "Rater") if fine else (ORANGE, "x", "Flagged")
         axes.plot(
             rows["judgements"], rows["agreement_left_out"], marker, c=colour, ms=4, label=label
         )
@@ -83,4 +82,4 @@ def _agreement(raters: pd.DataFrame) -> Figure:
     axes.set(xlim=(0, 1.1 * raters["judgements"].max()), ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="lower right", frameon=False)
-    return figure
+    return open_frames(figure)

@@ -1,11 +1,11 @@
 """The route coloured by load, drawn with no map tiles."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from roadsight.recordings.gps.track import EARTH_RADIUS_M, wrap_longitude
-from roadsight.reports.page import render_page
 
 _WIDTH, _HEIGHT, _MARGIN = 800, 420, 36
 _COLOURS = ["#0072b2", "#56b4e9", "#e3c800", "#ee8a00", "#b8202e"]
@@ -13,10 +13,10 @@ _NO_SCORE = "#b4bcc6"
 _MOST_SEGMENTS = 3000
 
 
-def route_svg(scores: pd.DataFrame) -> Markup:
-    """Draw the rows of a scores table that have a position, or nothing if none has."""
+def route_drawing(scores: pd.DataFrame) -> dict[str, Any] | None:
+    """What `route.svg` draws of the rows that have a position, or None if none has."""
     if "latitude" not in scores or scores["latitude"].isna().all():
-        return Markup()
+        return None
     north = scores["latitude"].to_numpy(float)
     east = wrap_longitude(
         scores["longitude"].to_numpy(float) - scores["longitude"].dropna().iloc[0]
@@ -45,16 +45,13 @@ def route_svg(scores: pd.DataFrame) -> Markup:
             band = int(np.nan_to_num(bands[piece], nan=-1).max())
             paths.setdefault(band, []).append("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line))
     bar_m = 10 ** np.floor(np.log10(_WIDTH / 4 / scale))
-    return Markup(
-        render_page(
-            "route.svg",
-            width=_WIDTH,
-            height=_HEIGHT,
-            paths=[([*_COLOURS, _NO_SCORE][band], "".join(paths[band])) for band in sorted(paths)],
-            start=points[rows[0]].round(1),
-            colours=_COLOURS,
-            no_score=_NO_SCORE,
-            bar_px=round(bar_m * scale, 1),
-            bar_label=f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m",
-        )
-    )
+    return {
+        "width": _WIDTH,
+        "height": _HEIGHT,
+        "paths": [([*_COLOURS, _NO_SCORE][band], "".join(paths[band])) for band in sorted(paths)],
+        "start": points[rows[0]].round(1),
+        "colours": _COLOURS,
+        "no_score": _NO_SCORE,
+        "bar_px": round(bar_m * scale, 1),
+        "bar_label": f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m",
+    }

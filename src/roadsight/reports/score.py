@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from roadsight.reports.page import render_page
-from roadsight.reports.route import route_svg
+from roadsight.reports.route import route_drawing
 
 MOST_TIMELINES = 24
 MOST_ROWS = 300
@@ -65,7 +65,7 @@ def score_report(
         scale={"low": low, "top": top, "high": rating_quantiles[high_percentile]},
         highest=highest,
         lowest=lowest,
-        route=route_svg(scores),
+        route=route_drawing(scores),
         places=[] if places is None else places.to_dict("records"),
         problems=problems[:MOST_ROWS],
         problem_count=len(problems),

@@ -6,14 +6,13 @@ import pandas as pd
 
 from roadsight.errors import InputError, name_some
 from roadsight.ratings.feature_hints import FeatureHints, main_components
-from roadsight.ratings.judgements import open_table
-from roadsight.storage import PathLike
-from roadsight.tables import write_table
+from roadsight.tables.reader import TableSource, read_table
+from roadsight.tables.writer import write_table
 
 _FEATURES_FILE = "features.csv"
 
 
-def reduce_features(source: PathLike | pd.DataFrame, items: list[str]) -> pd.DataFrame:
+def reduce_features(source: TableSource, items: list[str]) -> pd.DataFrame:
     """Return `item` and the main components of a table of `item` and numbers."""
     features = _read(source)
     features = features[features.index.isin(items)]
@@ -35,8 +34,8 @@ def load_hints(folder: Path, items: list[str]) -> FeatureHints | None:
     return FeatureHints(_read(folder / _FEATURES_FILE).reindex(items, fill_value=0.0).to_numpy())
 
 
-def _read(source: PathLike | pd.DataFrame) -> pd.DataFrame:
-    table = open_table(source, [["item"]], {"item": ["clip"]})
+def _read(source: TableSource) -> pd.DataFrame:
+    table = read_table(source, ["item"], aliases={"item": ["clip"]})
     items = table.text("item")
     table.refuse(items.duplicated(), "item", "is listed twice")
     numbers = {column: table.numbers(column) for column in table.cells if column != "item"}

@@ -2,8 +2,7 @@
 
 import secrets
 import shutil
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,10 +11,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from roadsight.arguments import as_list
 from roadsight.devices import usable_cores
 from roadsight.errors import InputError, name_some
 from roadsight.progress import progress
 from roadsight.ratings.pairing import Pairing
+from roadsight.recordings.clip_folders import CLIP_LIST, Clips, clips_by_item, read_clip_lists
 from roadsight.recordings.find import find_media
 from roadsight.storage import PathLike, file_digest
 from roadsight.study.database import DATABASE_FILE, Database, create_database
@@ -23,12 +24,11 @@ from roadsight.study.features import reduce_features, save_features
 from roadsight.study.media import copy_for_browsers
 from roadsight.study.results import CLIPS_FOLDER, counted_judgements, read_votes
 from roadsight.study.settings import write_default_settings
-from roadsight.tables import read_table, write_table
+from roadsight.tables.reader import TableSource
+from roadsight.tables.writer import write_table
 
 MAX_CLIPS = 100_000
-Sources = PathLike | Iterable[PathLike]
-Features: TypeAlias = PathLike | pd.DataFrame | None
-_CLIP_LIST = "clips.csv"
+Features: TypeAlias = TableSource | None
 
 
 @dataclass
@@ -55,13 +55,14 @@ def training_data(folder: PathLike) -> tuple[Path, pd.DataFrame]:
 
 
 def create_folder(
-    folder: Path, clips: Sources, *, pairing: Pairing, pairs_per_rater: int, features: Features
+    folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rater: int, features: Features
 ) -> Intake:
     """Build the study aside, so that a failure leaves nothing."""
     if is_study(folder):
         raise InputError(f"{folder}: there is a study here already; `study add` adds clips to it.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: a new study needs a new or empty folder.")
+    clips = as_list(clips)
     sources = _sources_by_item(clips, folder)
     scratch = folder.absolute() / f".{secrets.token_hex(6)}.partial"
     made_folder = not folder.exists()
@@ -69,7 +70,7 @@ def create_folder(
     try:
         write_default_settings(scratch, pairing=pairing, pairs_per_rater=pairs_per_rater)
         create_database(scratch)
-        intake = _take_in(scratch, sources, features)
+        intake = _take_in(scratch, clips, sources, features)
         if len(intake.added) < 2:
             why = "".join(f" {failure}" for failure in intake.failures[:3])
             raise InputError(f"a study needs two usable clips, and found {len(intake.added)}.{why}")
@@ -83,12 +84,13 @@ def create_folder(
     return intake
 
 
-def add_clips(folder: Path, clips: Sources, *, features: Features) -> Intake:
+def add_clips(folder: Path, clips: Clips, *, features: Features) -> Intake:
     """Add clips one at a time, so that an interrupted run can be repeated."""
-    return _take_in(folder, _sources_by_item(clips, folder), features)
+    clips = as_list(clips)
+    return _take_in(folder, clips, _sources_by_item(clips, folder), features)
 
 
-def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Intake:
+def _take_in(folder: Path, clips: Clips, sources: dict[str, Path], features: Features) -> Intake:
     intake = Intake()
     with Database(folder) as database:
         digests = dict(map(tuple, database.rows("SELECT item, source_digest FROM clips")))
@@ -96,7 +98,7 @@ def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Inta
         if len(digests.keys() | sources.keys()) > MAX_CLIPS:
             raise InputError(f"a study holds at most {MAX_CLIPS:,} clips.")
         reduced = None if features is None else reduce_features(features, [*digests, *sources])
-        origins = _origins([folder / CLIPS_FOLDER, *{path.parent for path in sources.values()}])
+        origins = read_clip_lists([folder / CLIPS_FOLDER, *as_list(clips)], sources)
 
         def prepare(item: str) -> tuple[Path | None, str] | str:
             try:
@@ -123,7 +125,7 @@ def _take_in(folder: Path, sources: dict[str, Path], features: Features) -> Inta
                 advance(1)
     listed = origins[origins["clip"].isin([*digests, *intake.added])]
     if len(listed):
-        write_table(listed, folder / CLIPS_FOLDER / _CLIP_LIST)
+        write_table(listed, folder / CLIPS_FOLDER / CLIP_LIST)
     if reduced is not None:
         save_features(folder, reduced)
     return intake
@@ -146,28 +148,14 @@ def _record_clip(database: Database, item: str, copy: Path, digest: str) -> None
     )
 
 
-def _sources_by_item(clips: Sources, study: Path) -> dict[str, Path]:
-    sources: dict[str, tuple[str, Path]] = {}
-    for path in find_media(clips, stills=True):
-        if path.resolve().parent == study.resolve() / CLIPS_FOLDER:
-            continue
-        item = unicodedata.normalize("NFC", path.stem).strip()
-        if not item or not item.isprintable():
-            raise InputError(f"{str(path)!r}: this name cannot go in a table; rename the file.")
-        # Many file systems would give two copies that differ only in case one file.
-        _, first = sources.setdefault(item.casefold(), (item, path))
-        if first != path:
+def _sources_by_item(clips: Clips, study: Path) -> dict[str, Path]:
+    own = study.resolve() / CLIPS_FOLDER
+    sources = clips_by_item(
+        [path for path in find_media(clips, stills=True) if path.resolve().parent != own]
+    )
+    # Many file systems would give two copies that differ only in case one file.
+    spelt: dict[str, Path] = {}
+    for item, path in sources.items():
+        if (first := spelt.setdefault(item.casefold(), path)) != path:
             raise InputError(f"{name_some([first, path])}: these share a name; rename one.")
-    return dict(sources.values())
-
-
-def _origins(folders: list[Path]) -> pd.DataFrame:
-    """Join the lists that say which drive each clip is from, which training splits by."""
-    lists = [pd.DataFrame({"clip": []}, dtype="str")]
-    for folder in folders:
-        places = [folder / _CLIP_LIST]
-        if folder.absolute().name == CLIPS_FOLDER:
-            places.append(folder.absolute().with_name(_CLIP_LIST))
-        if path := next(filter(Path.is_file, places), None):
-            lists.append(read_table(path, ["clip"], aliases={"clip": ["item"]}).cells)
-    return pd.concat(lists).drop_duplicates("clip")
+    return sources

@@ -9,7 +9,7 @@ import numpy as np
 from roadsight.errors import InputError
 from roadsight.model import Pixels
 from roadsight.recordings.base import Size
-from roadsight.recordings.video import Video, open_video
+from roadsight.recordings.video import Video
 from roadsight.recordings.writer import write_video
 from roadsight.storage import write_bytes
 
@@ -22,7 +22,7 @@ _CRF = 22
 
 def copy_for_browsers(source: Path, folder: Path, item: str) -> Path:
     """Write `item` as an MP4 or a JPEG, upright and with no sound, GPS or other metadata."""
-    video = open_video(source)
+    video = Video(source)
     shrink = min(1.0, _LONGEST_SIDE / max(video.size))
     height, width = (max(2, 2 * round(side * shrink / 2)) for side in video.size)
     if video.duration_s > MAX_CLIP_S and not video.is_still:

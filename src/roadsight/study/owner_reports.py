@@ -16,7 +16,7 @@ import pandas as pd
 from roadsight.storage import write_json
 from roadsight.study.database import Database, StorageError
 from roadsight.study.results import read_results
-from roadsight.tables import write_table
+from roadsight.tables.writer import write_table
 
 ANALYSIS = "analysis.json"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from roadsight.errors import InputError
-from roadsight.ratings.review import Review, review_judgements
+from roadsight.ratings.review import Review
 from roadsight.study.database import Database
 
 CLIPS_FOLDER = "clips"
@@ -20,7 +20,7 @@ _QUALITY_COLUMNS = [
 _ISO_TIME = "strftime('%Y-%m-%dT%H:%M:%fZ', {}, 'unixepoch')"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Results:
     votes: pd.DataFrame
     """Every answer, with practice, checks and excluded raters."""
@@ -30,6 +30,9 @@ class Results:
     ratings: pd.DataFrame
     review: Review | None
     """None until a judgement counts."""
+
+    def __repr__(self) -> str:
+        return ", ".join(f"{name}: {len(getattr(self, name)):,} rows" for name in TABLE_NAMES)
 
 
 def read_votes(database: Database) -> pd.DataFrame:
@@ -58,7 +61,7 @@ def read_results(database: Database) -> Results:
     if len(counted):
         judgements = _judgements(votes)
         excluded = set(judgements["rater"].unique()) - set(counted["rater"].unique())
-        review = review_judgements(judgements, exclude=excluded, in_order=True)
+        review = Review(judgements, exclude=excluded, in_order=True)
         ratings, quality = review.ratings, review.raters[quality.columns]
     raters = raters.join(quality.set_index("rater"), on="rater").fillna({"flag": ""})
     return Results(votes, counted, raters, ratings, review)

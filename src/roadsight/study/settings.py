@@ -9,10 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from roadsight.arguments import require_choice
 from roadsight.errors import InputError
 from roadsight.ratings.pairing import Pairing
 from roadsight.storage import write_bytes
-from roadsight.tables import read_text
+from roadsight.text_files import read_text
 
 SETTINGS_FILE = "study.toml"
 _COMPARISONS_PER_CLIP = {"active": 52, "random": 70}
@@ -41,8 +42,7 @@ class Settings(BaseModel):
 
 
 def write_default_settings(folder: Path, *, pairing: Pairing, pairs_per_rater: int) -> None:
-    if pairing not in _COMPARISONS_PER_CLIP:
-        raise InputError(f"the pairing {pairing!r} is unknown; choose active or random.")
+    require_choice("pairing", pairing, _COMPARISONS_PER_CLIP)
     text = Template((files("roadsight.study") / SETTINGS_FILE).read_text("utf-8")).substitute(
         pairing=pairing,
         pairs_per_rater=pairs_per_rater,

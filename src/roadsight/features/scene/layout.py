@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roadsight.storage import open_model_file
+from roadsight.model_files import open_model_file
 
 BACKBONE = "facebook/dinov2-small"
 LAYERS = (6, 9, 12)

@@ -7,9 +7,10 @@ import numpy as np
 
 from roadsight.features.base import Extractor
 from roadsight.inspection.occlusion.cuboids import Cuboid, Grid
+from roadsight.inspection.running import mean_outputs
 from roadsight.model import Floats, Pixels, VideoModel
 from roadsight.parallel import ordered_map
-from roadsight.progress import progress
+from roadsight.progress import tracked
 
 _BATCH_BYTES = 64 << 20
 
@@ -43,12 +44,10 @@ def occlusion_effects(
         found = dict(zip(distinct, rerun(cuboids), strict=True)) if cuboids else {}
         return [unhidden - found.get(frames, unhidden) for frames in frame_sets]
 
-    rectangles, effects = grid.rectangles(model.spec), []
+    rectangles = grid.rectangles(model.spec)
     workers = model.extractor.workers if isinstance(model, PooledModel) else 1
-    with progress("Hiding regions", len(rectangles)) as advance:
-        for column in ordered_map(at_place, rectangles, workers):
-            effects.append(column)
-            advance(1)
+    columns = ordered_map(at_place, rectangles, workers)
+    effects = list(tracked("Hiding regions", columns, len(rectangles)))
     return unhidden, np.array(effects).T.reshape(grid.shape)
 
 
@@ -61,11 +60,10 @@ def _rerun_whole(model: VideoModel, window: Pixels, output: str) -> Rerun:
     batch = max(1, _BATCH_BYTES // window.nbytes)
 
     def rerun(cuboids: Sequence[Cuboid]) -> Floats:
-        outputs: list[float] = []
-        for start in range(0, len(cuboids), batch):
-            hidden = np.stack([cuboid.hide(window) for cuboid in cuboids[start : start + batch]])
-            outputs.extend(model.predict(hidden)[output].reshape(len(hidden), -1).mean(axis=1))
-        return np.array(outputs)
+        parts = (cuboids[start : start + batch] for start in range(0, len(cuboids), batch))
+        hidden = (np.stack([cuboid.hide(window) for cuboid in part]) for part in parts)
+        outputs = np.concatenate([mean_outputs(model, windows) for windows in hidden])
+        return outputs[:, model.outputs.index(output)]
 
     return rerun
 

@@ -16,7 +16,7 @@ _LONGEST_SIDE = 640
 _TOP_FRAME_RATE = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     """Positive values mark regions whose hiding lowers the output."""
 
@@ -31,6 +31,10 @@ class Explanation:
     effects: Floats
     """What was measured, by the grid's (time, row, column)."""
     shape: tuple[int, int, int]
+
+    def __repr__(self) -> str:
+        window = f"{self.start_s:g} to {self.start_s + self.duration_s:g} s"
+        return f"The {self.method} map of {self.output}, which is {self.value:.3g} from {window}."
 
     @cached_property
     def map(self) -> Floats:

@@ -11,7 +11,6 @@ from roadsight.errors import InputError
 from roadsight.inspection.probe.conditions import UNCHANGED, Condition
 from roadsight.inspection.probe.fits import terms
 from roadsight.inspection.probe.footage import Footage, read_footage
-from roadsight.inspection.probe.running import batch_size, mean_outputs, window_shape
 from roadsight.inspection.probe.stimuli import (
     arrange,
     changed_clips,
@@ -20,6 +19,7 @@ from roadsight.inspection.probe.stimuli import (
     real_clip,
 )
 from roadsight.inspection.probe.windows import MIN_WINDOWS, Window
+from roadsight.inspection.running import batch_size, mean_outputs, window_shape
 from roadsight.model import Floats, Pixels, VideoModel
 from roadsight.progress import progress
 from roadsight.recordings.base import Recording

@@ -8,7 +8,7 @@ import torch
 
 from roadsight.errors import InputError, name_some
 from roadsight.inspection.probe.layers import Layer, Tap
-from roadsight.inspection.probe.running import window_shape
+from roadsight.inspection.running import window_shape
 from roadsight.inspection.wrappers.torch_model import NetworkModel
 from roadsight.model import Pixels
 

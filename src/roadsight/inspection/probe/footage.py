@@ -9,8 +9,7 @@ import numpy as np
 from roadsight.inspection.probe.windows import Window
 from roadsight.model import Floats, InputSpec
 from roadsight.recordings.base import Frame, Recording
-
-_BLACK = 16
+from roadsight.recordings.blank import is_black
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Footage:
             for moment in moments
             for frame in (moment.before, moment.after)
         }
-        return not any(one.damaged or one.pixels.max() <= _BLACK for one in frames.values())
+        return not any(one.damaged or is_black(one.pixels[0]) for one in frames.values())
 
 
 def moments_at_speed(spec: InputSpec, speed: float) -> Floats:

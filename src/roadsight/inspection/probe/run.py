@@ -8,7 +8,6 @@ import pandas as pd
 import torch
 
 from roadsight.errors import InputError, name_some
-from roadsight.inspection.interpolation.motion import MOTION_LIMIT_SHARE
 from roadsight.inspection.probe.battery import Battery
 from roadsight.inspection.probe.conditions import (
     FROZEN,
@@ -23,27 +22,27 @@ from roadsight.inspection.probe.conditions import (
     plan_conditions,
 )
 from roadsight.inspection.probe.fields import find_unit, receptive_field
-from roadsight.inspection.probe.layers import Layer, find_layers, recording
+from roadsight.inspection.probe.layers import Layer, recording
+from roadsight.inspection.probe.notes import describe_selection, explain_not_run, list_cautions
 from roadsight.inspection.probe.result import ProbeResult
 from roadsight.inspection.probe.silencing import silence_groups
 from roadsight.inspection.probe.slopes import fit_slopes
 from roadsight.inspection.probe.stimuli import arrange, draw_shuffle
+from roadsight.inspection.probe.tracing import find_layers
 from roadsight.inspection.probe.units import describe_units, units_to_draw
 from roadsight.inspection.probe.verdicts import judge
 from roadsight.inspection.probe.windows import (
     MIN_WINDOWS,
-    Window,
     in_order_of_use,
     list_windows,
     steady_windows,
 )
 from roadsight.inspection.wrappers.torch_model import NetworkModel
 from roadsight.model import Pixels, VideoModel
-from roadsight.progress import progress
+from roadsight.progress import tracked
 from roadsight.recordings.base import Recording
 
 MAX_WINDOWS = 20_000
-_SHARE_PAST_LIMIT = 0.1
 
 
 def run_probe(
@@ -84,22 +83,20 @@ def run_probe(
     enough = np.isfinite(responses[..., 0]).sum(axis=0) >= MIN_WINDOWS
     ran = [condition for condition, kept in zip(conditions, enough, strict=True) if kept]
     result = _summarise(battery, responses[:, enough], ran)
-    result.selection = _selection(battery, found, len(steady))
-    result.skipped = skipped + _not_run(conditions, ran)
-    result.cautions = _cautions(battery, result.windows, len(candidates) > len(steady))
+    result.selection = describe_selection(battery, found, len(steady))
+    result.skipped = skipped + explain_not_run(conditions, ran)
+    result.cautions = list_cautions(battery, result.windows, len(candidates) > len(steady))
 
     if battery.unit_sums is not None:
         result.units = describe_units(layers, battery.unit_sums[:, enough], ran)
         result.silencing = silence_groups(model, layers, result.units, battery.sample, rng, device)
         fields = fields or units_to_draw(result.units)
     if layers and isinstance(model, NetworkModel):
-        with progress("Receptive fields", len(fields)) as advance:
-            for unit in fields:
-                if field := receptive_field(model, *find_unit(layers, unit), seed=seed):
-                    result.fields.append(field)
-                else:
-                    result.skipped.append(f"Receptive field of {unit}: it has no gradient.")
-                advance(1)
+        for unit in tracked("Receptive fields", fields):
+            if field := receptive_field(model, *find_unit(layers, unit), seed=seed):
+                result.fields.append(field)
+            else:
+                result.skipped.append(f"Receptive field of {unit}: it has no gradient.")
     return result
 
 
@@ -157,50 +154,3 @@ def _examples(battery: Battery, ran: list[Condition]) -> dict[Condition, Pixels]
     for condition, pixels in examples.items():
         arrange(clips, condition, shuffle, pixels)
     return examples
-
-
-def _selection(battery: Battery, found: Sequence[Window], steady: int) -> str:
-    kept = f"Kept {len(battery.trials)} windows of {len(found)} candidates"
-    logged = any(window.future for window in found)
-    parts = [f"{steady} have the steadiest controls" if logged else "no controls are logged"]
-    parts += [f"{count} passed over as {why}" for why, count in battery.dropped.items()]
-    return f"{kept} ({'; '.join(parts)})."
-
-
-def _not_run(planned: Sequence[Condition], ran: Sequence[Condition]) -> list[str]:
-    speeds = sorted({one.speed for one in planned} - {one.speed for one in ran})
-    notes = [f"{speed:g}x speed: the recordings have too few frames for it." for speed in speeds]
-    if SWAPPED in planned and SWAPPED not in ran:
-        notes.append("Stereo: the footage has one camera.")
-    return notes
-
-
-def _cautions(battery: Battery, windows: pd.DataFrame, unsteady: bool) -> list[str]:
-    cautions = []
-    motion = windows["motion_px"].dropna()
-    limit = MOTION_LIMIT_SHARE * min(battery.model.spec.size)
-    if len(motion) and (past := (motion > limit).mean()) > _SHARE_PAST_LIMIT:
-        cautions.append(
-            f"In {past:.0%} of windows the picture moves over {limit:.0f} pixels between "
-            f"frames (median {motion.median():.1f}), which is past what interpolation can follow. "
-            "Their slowed clips hold ghosts; footage with a higher frame rate avoids that."
-        )
-    mono = [one.name for one in battery.recordings if one.cameras < battery.model.spec.cameras]
-    if mono:
-        cautions.append(
-            f"{name_some(mono)}: the model reads two cameras and this has one, so both were given "
-            "the same picture."
-        )
-    shortest_s = np.diff(battery.model.spec.times_s).min(initial=np.inf)
-    if slow := [one.name for one in battery.recordings if one.frame_rate * shortest_s < 0.9]:
-        cautions.append(
-            f"{name_some(slow)}: the model reads frames {shortest_s:.3g} s apart, and the frame "
-            "rate is too low for that, so its clips repeat frames."
-        )
-    if unsteady:
-        cautions.append("Too few windows have steady controls, so unsteady ones were used too.")
-    if not battery.needs_prediction:
-        cautions.append(
-            "The model predicts too few windows well, so poorly predicted ones were used too."
-        )
-    return cautions

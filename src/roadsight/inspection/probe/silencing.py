@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from roadsight.inspection.probe.classes import MOTOR_LIKE, STEER_LIKE
 from roadsight.inspection.probe.layers import Layer, Tap, recording
-from roadsight.inspection.probe.running import batch_size, mean_outputs
 from roadsight.inspection.probe.units import clearest_first
+from roadsight.inspection.running import batch_size, mean_outputs
 from roadsight.model import Floats, Pixels, VideoModel
 from roadsight.progress import progress
 

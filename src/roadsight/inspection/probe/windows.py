@@ -8,9 +8,8 @@ import pandas as pd
 
 from roadsight.errors import InputError, name_some
 from roadsight.model import Floats, VideoModel
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import CONTROLS, Recording
 
-CONTROLS = ("steer", "throttle")
 MIN_WINDOWS = 8
 STEADY_SPREAD = 0.35
 """A control's standard deviation within a window and its future, over that of its log."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from roadsight.errors import InputError
 from roadsight.model import VideoModel
-from roadsight.tables import read_text
+from roadsight.text_files import read_text
 
 _EXAMPLE = (
     'frames = 10, frame_rate = 10, height = 94, width = 168, layout = "NCTHW", outputs = ["steer"]'

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import accumulate
 from pathlib import PurePosixPath
 
@@ -11,10 +10,10 @@ import numpy as np
 
 from roadsight.load.archive.locations import SourceFile
 from roadsight.recordings.base import Frame, Recording, Size
+from roadsight.recordings.file_times import time_in_name_s
 from roadsight.recordings.video import Video
 
 _SEAM_TOLERANCE_S = 5.0
-_TIME_IN_NAME = re.compile(r"(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,2}(\d\d)\D?(\d\d)\D?(\d\d)")
 
 
 @dataclass(frozen=True)
@@ -110,18 +109,13 @@ def _continues(before: Survey, after: Survey) -> bool:
         return False
     if any(survey.failure or survey.is_still for survey in (before, after)):
         return False
-    first, second = _time_in_name(before.file), _time_in_name(after.file)
-    if first and second:
-        return abs((second - first).total_seconds() - before.duration_s) <= _SEAM_TOLERANCE_S
-    counters = [re.findall(r"\d+", PurePosixPath(one.file.name).stem) for one in (before, after)]
-    return sorted(int(b) - int(a) for a, b in zip(*counters, strict=True) if int(a) != int(b)) == [
-        1
-    ]
+    stems = [PurePosixPath(survey.file.name).stem for survey in (before, after)]
+    first_s, second_s = map(time_in_name_s, stems)
+    if first_s and second_s:
+        return abs(second_s - first_s - before.duration_s) <= _SEAM_TOLERANCE_S
+    counters = zip(*map(numbers_in, stems), strict=True)
+    return [later - earlier for earlier, later in counters if later != earlier] == [1]
 
 
-def _time_in_name(file: SourceFile) -> datetime | None:
-    match = _TIME_IN_NAME.search(PurePosixPath(file.name).stem)
-    try:
-        return datetime.strptime("".join(match.groups()), "%Y%m%d%H%M%S") if match else None
-    except ValueError:
-        return None
+def numbers_in(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", name)]

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from roadsight.arguments import as_list
 from roadsight.errors import InputError
 from roadsight.recordings.find import distinct_names, find_media, is_listed
 from roadsight.storage import PathLike, json_digest, write_bytes
@@ -73,7 +74,7 @@ def absolute(location: PathLike) -> str:
 
 
 def find_sources(paths: PathLike | Iterable[PathLike]) -> list[SourceFile]:
-    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    given = as_list(paths)
     local = [path for path in given if not is_remote(path)]
     found: dict[str, tuple[int, ...]] = {}
     for path in find_media(local) if local or not given else []:

@@ -1,12 +1,11 @@
 """Scoring a list of files on an engine, and gathering the results."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from roadsight.load.archive.drives import Drive, camera_of, group_drives
+from roadsight.load.archive.drives import Drive, camera_of, group_drives, numbers_in
 from roadsight.load.archive.engines import Engine
 from roadsight.load.archive.locations import SourceFile
 from roadsight.load.archive.pieces import MOST_THUMBNAILS, Piece, split_drive
@@ -51,7 +50,7 @@ def score_archive(
 ) -> ScoredArchive:
     archive = ScoredArchive()
     if join:
-        files = sorted(files, key=lambda file: (camera_of(file), _numbers_in(file.name)))
+        files = sorted(files, key=lambda file: (camera_of(file), numbers_in(file.name)))
 
     def pieces() -> Iterator[Piece]:
         for drive in group_drives(engine.survey(files), join=join):
@@ -120,7 +119,3 @@ class _Gatherer:
         types = {"video": "str", "start_s": float, "end_s": float, "load": float, "status": "str"}
         self._tables.append(pd.DataFrame(self._rows, columns=list(types)).astype(types))
         self._rows = []
-
-
-def _numbers_in(name: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", name)]

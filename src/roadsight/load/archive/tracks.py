@@ -1,40 +1,36 @@
 """The GPS track of each drive."""
 
-import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import astuple
 
 import numpy as np
 
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.errors import InputError, warn
 from roadsight.load.archive.drives import Drive, DriveRecording, Placed
 from roadsight.load.archive.locations import SourceFile, is_remote
-from roadsight.recordings.gps.align import GpsPaths, track_for
+from roadsight.recordings.gps.align import GpsLogs
 from roadsight.recordings.gps.track import Track
 from roadsight.recordings.video import Video
 
 
 def drive_tracks(
     drives: Mapping[str, Drive],
-    files: list[SourceFile],
     open_file: Callable[[SourceFile], Video],
-    gps: GpsPaths,
-    offset_s: float | None,
+    logs: GpsLogs,
 ) -> dict[str, Track | None]:
     """A log that cannot be used is named in a warning, since the scores stand without it."""
-    videos = [file.location for file in files] if gps else []
 
     def fixes(placed: Placed, trim: bool) -> np.ndarray:
         location, track = placed.survey.file.location, None
         if not is_remote(location):
             alone = DriveRecording((Placed(placed.survey, 0.0),), open_file)
             try:
-                track = track_for(location, alone, gps, offset_s=offset_s, videos=videos)
+                track = logs.track_for(location, alone)
             except InputError as error:
-                warnings.warn(f"GPS is left out. {error}", RoadsightWarning, stacklevel=2)
+                warn(f"GPS is left out. {error}")
         if track is None:
             return np.empty((4, 0))
-        columns = np.array(astuple(track.starting_at(-placed.start_s)))
+        columns = track.columns
+        columns[0] += placed.start_s
         inside = (columns[0] >= placed.start_s) & (columns[0] < placed.end_s)
         return columns[:, inside] if trim else columns
 

@@ -1,11 +1,10 @@
 """Deciding which moment of a log a video starts at."""
 
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from roadsight.errors import InputError, RoadsightWarning, name_some
+from roadsight.errors import InputError, name_some, warn
 from roadsight.recordings.gps.track import DAY_S, Log
 
 _SAME_MOMENT_S = 3.0
@@ -79,11 +78,9 @@ def video_start_s(
         return camera_s
     offsets = name_some(f"{start - camera_s:.0f}" for start in fitting)
     if chosen is None and camera_s in fitting:
-        warnings.warn(
+        warn(
             f"{names}: the video's creation time is taken as its start on the log's clock. The "
-            f"picture does not rule out the other readings; --gps-offset chooses among {offsets}.",
-            RoadsightWarning,
-            stacklevel=2,
+            f"picture does not rule out the other readings; --gps-offset chooses among {offsets}."
         )
         return camera_s
     if chosen is None and len(fitting) == 1 and last - first - duration_s <= _SNUG_S:
@@ -94,10 +91,8 @@ def video_start_s(
             f"the log starts {first - camera_s:+.0f} s from the video's creation time. Give the "
             f"seconds by which the log's clock is ahead as --gps-offset.{hint}"
         )
-    warnings.warn(
+    warn(
         f"{names}: aligned with --gps-offset {chosen - camera_s:.0f}, since the video's creation "
-        "time is in another time zone or marks its end.",
-        RoadsightWarning,
-        stacklevel=2,
+        "time is in another time zone or marks its end."
     )
     return chosen

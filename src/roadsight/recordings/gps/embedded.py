@@ -1,6 +1,5 @@
 """What a video file itself says: GoPro's GPS track, and the time on the camera's clock."""
 
-import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,10 +11,10 @@ import numpy as np
 
 from roadsight.model import Floats
 from roadsight.recordings.container import open_container
+from roadsight.recordings.file_times import time_in_name_s
 from roadsight.recordings.gps.track import Log
 
 _GPS9 = np.dtype([("values", ">i4", 7), ("precision", ">u2"), ("fix", ">u2")])
-_TIME_IN_NAME = re.compile(r"(?<!\d)(20\d\d)" + r"[-_ T.]?(\d\d)" * 5)
 
 
 def read_gopro_log(video: Path) -> Log | None:
@@ -48,11 +47,7 @@ def camera_time_s(video: Path) -> float | None:
         created = datetime.fromisoformat(tag)
         if created.year > 1970:
             return created.replace(tzinfo=created.tzinfo or UTC).timestamp()
-    if named := _TIME_IN_NAME.search(video.stem):
-        with suppress(ValueError):
-            moment = datetime.strptime("".join(named.groups()), "%Y%m%d%H%M%S")
-            return moment.replace(tzinfo=UTC).timestamp()
-    return None
+    return time_in_name_s(video.stem)
 
 
 def _packet_fixes(packet: bytes) -> Floats:

@@ -1,6 +1,6 @@
 """A log as a receiver wrote it, and a repaired track that can be read at any moment."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,10 +9,13 @@ from roadsight.model import Floats
 
 EARTH_RADIUS_M = 6_371_000.0
 DAY_S = 86_400.0
+MPH_MPS = 0.44704
 _LONGEST_BRIDGED_GAP_S = 10.0
 _PARKED_DRIFT_M = 15.0
 _TOP_SPEED_MPS = 100.0
 _POSITION_NOISE_M = 30.0
+_REACH_S = 3.0
+"""A speed or a heading is taken from positions at most this far away in time."""
 
 Clock = Literal["video", "frames", "epoch", "time of day"]
 
@@ -48,8 +51,17 @@ class Track:
     longitude: Floats
     speed_mps: Floats
 
-    def starting_at(self, start_s: float) -> "Track":
-        return replace(self, times_s=self.times_s - start_s)
+    @property
+    def columns(self) -> Floats:
+        return np.array([self.times_s, self.latitude, self.longitude, self.speed_mps])
+
+    def during(self, start_s: float, duration_s: float) -> "Track":
+        """The fixes that decide this stretch, timed from its start. A day's log has far more."""
+        ends = [start_s - _REACH_S, start_s + duration_s + _REACH_S]
+        first, last = np.searchsorted(self.times_s, ends)
+        near = slice(max(first - 1, 0), last + 1)
+        values = (column[near] for column in (self.latitude, self.longitude, self.speed_mps))
+        return Track(self.times_s[near] - start_s, *values)
 
     def at(self, times_s: Floats) -> Fixes:
         """Interpolate position and speed. All three are NaN where there is no fix."""

@@ -9,7 +9,7 @@ from roadsight.errors import InputError
 from roadsight.model import Floats
 from roadsight.recordings.find import STILL_SUFFIXES
 from roadsight.recordings.logs.log import ImageLog
-from roadsight.tables import read_text
+from roadsight.text_files import read_text
 
 FULL_THROTTLE_M_S = 30.0
 _USUAL_RATE = 10.0

@@ -1,6 +1,5 @@
 """What all frame-by-frame logs share: a clock with gaps, controls, and pictures by number."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.errors import InputError, warn
 from roadsight.model import Floats, Pixels
 from roadsight.recordings.base import Frame, Recording, Signal, Size
 
@@ -111,8 +110,7 @@ class ImageLog(Log):
 
 def warn_skipped(source: object, skipped: int, total: int, why: str) -> None:
     if skipped:
-        message = f"{source}: skipped {skipped} of {total} records for {why}."
-        warnings.warn(message, RoadsightWarning, stacklevel=2)
+        warn(f"{source}: skipped {skipped} of {total} records for {why}.")
 
 
 def _has_content(file: Path) -> bool:

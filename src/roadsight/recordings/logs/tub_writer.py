@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from roadsight.errors import InputError
-from roadsight.progress import progress
-from roadsight.recordings.base import Recording
+from roadsight.progress import tracked
+from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.logs.donkey import STEREO_KEYS
 
 _CATALOG = "catalog_0.catalog"
@@ -43,26 +43,24 @@ def _may_replace(folder: Path) -> bool:
 def _write(recording: Recording, folder: Path) -> None:
     count = max(2, round(recording.duration_s * recording.frame_rate))
     times_s = np.arange(count) / recording.frame_rate
-    steer, throttle = (recording.signals[name].at(times_s) for name in ("steer", "throttle"))
+    steer, throttle = (recording.signals[name].at(times_s) for name in CONTROLS)
     (folder / "images").mkdir()
     lines = []
-    with progress("Rendering", count) as advance:
-        for index, frame in enumerate(recording.frames_at(times_s)):
-            names = {key: f"{index}_{key.replace('/', '_')}_.jpg" for key in STEREO_KEYS}
-            for name, pixels in zip(names.values(), frame.pixels, strict=True):
-                jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)[1]
-                (folder / "images" / name).write_bytes(jpeg.data)
-            record = {
-                "_index": index,
-                "_session_id": recording.name,
-                "_timestamp_ms": round(1000 * times_s[index]),
-                **names,
-                "user/angle": round(steer[index], 6),
-                "user/mode": "user",
-                "user/throttle": round(throttle[index], 6),
-            }
-            lines.append(json.dumps(record) + "\n")
-            advance(1)
+    for index, frame in enumerate(tracked("Rendering", recording.frames_at(times_s), count)):
+        names = {key: f"{index}_{key.replace('/', '_')}_.jpg" for key in STEREO_KEYS}
+        for name, pixels in zip(names.values(), frame.pixels, strict=True):
+            jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)[1]
+            (folder / "images" / name).write_bytes(jpeg.data)
+        record = {
+            "_index": index,
+            "_session_id": recording.name,
+            "_timestamp_ms": round(1000 * times_s[index]),
+            **names,
+            "user/angle": round(steer[index], 6),
+            "user/mode": "user",
+            "user/throttle": round(throttle[index], 6),
+        }
+        lines.append(json.dumps(record) + "\n")
     lengths = list(map(len, lines))
     index_of_lines = {"created_at": 0, "line_lengths": lengths, "path": _CATALOG, "start_index": 0}
     manifest = [

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from roadsight.recordings.logs.log import ImageLog, warn_skipped
-from roadsight.tables import read_table
+from roadsight.tables.reader import read_table
 
 LOG_NAME = "driving_log.csv"
 _COLUMNS = ("center", "left", "right", "steering", "throttle", "brake", "speed")

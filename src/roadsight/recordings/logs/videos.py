@@ -11,8 +11,9 @@ from roadsight.errors import InputError, name_some
 from roadsight.recordings.base import Frame, Recording, Signal, Size
 from roadsight.recordings.find import VIDEO_SUFFIXES
 from roadsight.recordings.logs.log import GAP_PERIODS, warn_skipped
-from roadsight.recordings.video import open_video
-from roadsight.tables import WORKBOOK_SUFFIXES, read_table
+from roadsight.recordings.video import Video
+from roadsight.tables.reader import read_table
+from roadsight.tables.rows import WORKBOOK_SUFFIXES
 
 TABLE_SUFFIXES = {".csv", ".tsv", *WORKBOOK_SUFFIXES}
 _ALIASES = {
@@ -27,7 +28,7 @@ class VideoLog(Recording):
     """Only the times that the table and every video cover are in `stretches`."""
 
     def __init__(self, videos: list[Path], table: Path | None) -> None:
-        self._videos = [open_video(video) for video in videos]
+        self._videos = [Video(video) for video in videos]
         first = self._videos[0]
         self.name = table.name if table else videos[0].resolve().parent.name
         self.cameras, self.size, self.frame_rate = len(videos), first.size, first.frame_rate

@@ -1,0 +1,141 @@
+"""Finding a table's header and its cells, in a file as people save it or in a data frame."""
+
+from collections.abc import Mapping, Sequence
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from roadsight.errors import InputError, name_some
+from roadsight.storage import PathLike
+from roadsight.tables.rows import Rows, readings
+from roadsight.tables.table import Table, column_key
+from roadsight.tables.writer import FORMULA_START
+from roadsight.text_files import check_size
+
+TableSource: TypeAlias = PathLike | pd.DataFrame
+Layouts = Sequence[Sequence[str]]
+Aliases = Mapping[str, Sequence[str]]
+
+_HEADER_SEARCH_ROWS = 50
+
+
+class MissingColumns(InputError):
+    """The table has none of the sets of columns that were asked for."""
+
+
+def read_table(
+    source: TableSource,
+    *layouts: Sequence[str],
+    aliases: Aliases | None = None,
+    header_optional: bool = False,
+) -> Table:
+    """Read a table whose header holds all the columns of one of `layouts`.
+
+    `aliases` gives other names that a column may have. With `header_optional`, a file without
+    a header is read as having the first layout's columns in order.
+    """
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(Path("the data frame"), source, layouts, aliases or {})
+    path = Path(source)
+    if path.suffix.lower() == ".parquet":
+        return _from_frame(path, _read_parquet(path), layouts, aliases or {})
+    widest: Sequence[str] = ()
+    for rows in map(iter, readings(path)):
+        for _, row in islice(rows, _HEADER_SEARCH_ROWS):
+            widest = max(widest, row, key=len)
+            names = _column_names(row, aliases or {})
+            if layout := _fitting(layouts, names):
+                return _table(path, names, _body(path, names, rows), layout)
+    for headless in readings(path) if header_optional else []:
+        if body := list(dropwhile(lambda row: not _fills(row[1], len(layouts[0])), headless)):
+            names = [column_key(name) for name in layouts[0]]
+            return _table(path, names, _body(path, names, body), layouts[0])
+    raise _missing(path, layouts, widest)
+
+
+def _from_frame(path: Path, frame: pd.DataFrame, layouts: Layouts, aliases: Aliases) -> Table:
+    indexed = frame.index.name is not None and frame.index.name not in frame
+    frame = frame.reset_index(drop=not indexed)
+    header = list(map(str, frame.columns))
+    names = _column_names(header, aliases)
+    if layout := _fitting(layouts, names):
+        return _table(path, names, frame.astype("string").fillna("").astype("str"), layout)
+    raise _missing(path, layouts, header)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import ArrowException, parquet
+
+    check_size(path)
+    try:
+        facts = parquet.read_metadata(path)
+        groups = map(facts.row_group, range(facts.num_row_groups))
+        # A repeated value is stored once, but each cell still takes memory when it is read.
+        cells = facts.num_rows * facts.num_columns
+        check_size(path, max(4 * cells, sum(group.total_byte_size for group in groups)))
+        return parquet.ParquetFile(path).read().to_pandas()
+    except (ArrowException, OSError) as error:
+        raise InputError(f"{path}: the Parquet file cannot be read ({error}).") from None
+
+
+def _column_names(row: Sequence[str], aliases: Aliases) -> list[str]:
+    names = [column_key(cell) for cell in row]
+    for column, others in aliases.items():
+        present = [key for key in map(column_key, [column, *others]) if key in names]
+        if present:
+            names[names.index(present[0])] = column_key(column)
+    return names
+
+
+def _fitting(layouts: Layouts, names: Sequence[str]) -> Sequence[str] | None:
+    return next((one for one in layouts if set(map(column_key, one)) <= set(names)), None)
+
+
+def _missing(path: Path, layouts: Layouts, row: Sequence[str]) -> MissingColumns:
+    if not row:
+        return MissingColumns(f"{path}: the table is empty.")
+    wanted = " or ".join(",".join(layout) for layout in layouts)
+    found = name_some((repr(cell[:40]) for cell in row), 8)
+    return MissingColumns(f"{path}: no header with the columns {wanted}; found {found}.")
+
+
+def _body(path: Path, names: list[str], rows: Rows) -> pd.DataFrame:
+    width = len(names)
+    lines, body = [], []
+    for line, row in rows:
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise InputError(
+                    f"{path}, line {line}: {len(row)} cells under {width} column names. "
+                    "A cell that holds the separator needs quotes."
+                )
+            row = [*row, *[""] * width][:width]
+        # Files joined end to end repeat their header.
+        if row[0][:1].casefold() != names[0][:1] or not _is_header(row, names):
+            lines.append(line)
+            body.append(row)
+    return pd.DataFrame(body, index=lines, columns=names, dtype="str")
+
+
+def _table(path: Path, names: list[str], cells: pd.DataFrame, layout: Sequence[str]) -> Table:
+    for column in layout:
+        if names.count(column_key(column)) > 1:
+            raise InputError(f"{path}: two columns are named {column!r}.")
+    if cells.empty:
+        raise InputError(f"{path}: the table has a header but no rows.")
+    cells = cells.set_axis(names, axis=1)
+    cells = cells.loc[:, ~cells.columns.duplicated() & (cells.columns != "")]
+    for column in cells:
+        trimmed = cells[column].str.strip().str.normalize("NFC")
+        cells[column] = trimmed.str.replace(f"^'('*{FORMULA_START})", r"\1", regex=True)
+    return Table(path, cells, tuple(layout))
+
+
+def _fills(row: Sequence[str], width: int) -> bool:
+    return len(row) >= width and bool(row[width - 1].strip()) and not "".join(row[width:]).strip()
+
+
+def _is_header(row: Sequence[str], names: Sequence[str]) -> bool:
+    return all(column_key(cell) == name for cell, name in zip(row, names, strict=True))

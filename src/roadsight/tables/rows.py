@@ -1,0 +1,56 @@
+"""Each way to see a file as rows of text."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from roadsight.errors import InputError
+from roadsight.text_files import check_size, read_text
+
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
+_SEPARATORS = ",;\t|"
+
+Rows = Iterable[tuple[int, Sequence[str]]]
+"""Each row that is not empty, with its line in the file."""
+
+
+def readings(path: Path) -> Iterable[Rows]:
+    """A workbook's sheets, or text split at each separator."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _sheets(path)
+    text = read_text(path)
+    return (_split(path, text, separator) for separator in _SEPARATORS)
+
+
+def _split(path: Path, text: str, separator: str) -> Rows:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            if "".join(row).strip(" \t\x1a\xa0"):
+                yield reader.line_num, row
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: not a table ({error}).") from None
+
+
+def _sheets(path: Path) -> Iterable[Rows]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def as_text(cell: object) -> str:
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    check_size(path)
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as packed:
+                check_size(path, sum(member.file_size for member in packed.infolist()))
+        with CalamineWorkbook.from_path(path) as book:
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
+                texts = ([as_text(cell) for cell in row] for row in rows)
+                yield [(line, row) for line, row in enumerate(texts, 1) if "".join(row).strip()]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: the workbook cannot be read ({error}).") from None
