@@ -19,13 +19,13 @@ import torch
 from PIL import Image
 
 import roadsight
-from roadsight.devices import choose_device, usable_cores
+from roadsight.devices import choose_device, fastest_dtype, usable_cores
 from roadsight.driver.batches import BATCH
 from roadsight.driver.dataset import Dataset
 from roadsight.driver.model import PAPER_SIZE, DriverModel
 from roadsight.driver.networks import build_network
 from roadsight.driver.settings import Settings
-from roadsight.driver.trainer import Trainer, fastest_dtype
+from roadsight.driver.trainer import Trainer
 from roadsight.recordings.base import Recording
 from roadsight.recordings.open import open_recording
 from roadsight.recordings.world.drive import WorldDrive

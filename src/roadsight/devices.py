@@ -3,10 +3,13 @@
 import os
 import sys
 from pathlib import Path
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from roadsight.arguments import require_choice
 from roadsight.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
@@ -24,6 +27,17 @@ def choose_device(device: str = "auto") -> str:
     if not {"cuda": torch.cuda, "mps": torch.backends.mps}[device].is_available():
         raise InputError(f"device {device!r} is not available on this machine; use cpu or auto.")
     return device
+
+
+def fastest_dtype(device: "torch.device") -> "torch.dtype":
+    """bfloat16 where the hardware has instructions for it; elsewhere it is emulated, slowly."""
+    import torch
+
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
 
 
 def usable_cores() -> int:

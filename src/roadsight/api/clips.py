@@ -60,7 +60,7 @@ def clips(
     tracks = {name: logs.track_for(video.path, video) for name, video in opened.items()}
     if gps and (rest := [name for name, track in tracks.items() if track is None]):
         warn(f"there is no GPS for {name_some(rest)}.")
-    counter = Detector(detector, device=device)
+    counter = Detector(detector, device=device, quick=True)
     found = {
         name: find_sequences(
             video, tracks[name], labelled.get(name), counter, min_speed_mph=min_speed_mph
@@ -133,10 +133,10 @@ def _write(
             "take for clips. Choose an empty folder."
         )
     with progress("Writing clips", len(chosen)) as advance:
-        for name, rows in chosen.sort_values("start_s").groupby("video"):
-            targets = [out / f"{clip}.mp4" for clip in rows["clip"]]
-            write_clips(videos[str(name)], rows["start_s"].tolist(), targets)
-            advance(len(rows))
+        for name, rows in chosen.groupby("video"):
+            targets = {row.start_s: out / f"{row.clip}.mp4" for row in rows.itertuples()}
+            for _ in write_clips(videos[str(name)], targets):
+                advance(1)
     statistics = clip_statistics(chosen)
     write_table(statistics, out / "statistics.csv")
     write_table(chosen, out / CLIP_LIST)

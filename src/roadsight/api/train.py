@@ -11,6 +11,8 @@ from roadsight.load.model import LoadModel
 from roadsight.load.regressors import PAPER_TRIALS, Regressor, RegressorName
 from roadsight.load.training import fit_load_model
 from roadsight.ratings.labels import read_labels
+from roadsight.reports.page import figure_png
+from roadsight.reports.weight_maps import weight_maps
 from roadsight.storage import PathLike, check_output, write_bytes
 from roadsight.study.folder import is_study, training_data
 from roadsight.tables.reader import TableSource
@@ -43,9 +45,6 @@ def train(
     extractor = choose_extractor(features, weights=weights, device=device)
     model = fit_load_model(rated, extractor, regressor=fitter)
     if out is not None:
-        from roadsight.reports.page import figure_png
-        from roadsight.reports.weight_maps import weight_maps
-
         model.save(out)
         if maps := weight_maps(model):
             write_bytes(Path(out).with_suffix(".weights.png"), figure_png(maps))

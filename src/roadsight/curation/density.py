@@ -7,7 +7,8 @@ import numpy as np
 
 from roadsight.features.detector import CLASSES, FRAME_SIZE, THRESHOLD, Detector
 from roadsight.model import Floats
-from roadsight.progress import progress
+from roadsight.progress import tracked
+from roadsight.recordings.blank import picture_fault
 from roadsight.recordings.video import Video
 from roadsight.storage import cache_dir, file_digest, json_digest, write_json
 
@@ -34,15 +35,14 @@ def _count_objects(video: Video, times_s: Sequence[float], detector: Detector) -
     except (OSError, ValueError):
         known = {}
     missing = [time_s for time_s in times_s if f"{time_s:.3f}" not in known]
-    frames = zip(missing, video.frames_at(missing, FRAME_SIZE), strict=True)
-    with progress(f"Counting road users in {video.name}", len(missing)) as advance:
-        for done, (time_s, frame) in enumerate(frames, 1):
-            counts = [-1, -1]
-            if not frame.damaged and frame.pixels.std() > 2:
-                classes = detector.detect(frame.pixels, THRESHOLD)[0].classes
-                counts = np.bincount(classes, minlength=2).tolist()
-            known[f"{time_s:.3f}"] = counts
-            if done % _FRAMES_BETWEEN_SAVES == 0 or done == len(missing):
-                write_json(path, known)
-            advance(1)
+    frames = video.frames_at(missing, FRAME_SIZE)
+    work = tracked(f"Counting road users in {video.name}", missing)
+    for done, (time_s, frame) in enumerate(zip(work, frames, strict=True), 1):
+        counts = [-1, -1]
+        if not frame.damaged and not picture_fault(frame.pixels[0]):
+            classes = detector.detect(frame.pixels, THRESHOLD)[0].classes
+            counts = np.bincount(classes, minlength=2).tolist()
+        known[f"{time_s:.3f}"] = counts
+        if done % _FRAMES_BETWEEN_SAVES == 0 or done == len(missing):
+            write_json(path, known)
     return np.array([known[f"{time_s:.3f}"] for time_s in times_s]).reshape(-1, 2)

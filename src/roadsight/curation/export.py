@@ -1,13 +1,15 @@
 """Naming the chosen clips and writing them as videos."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from roadsight.curation.sequences import CLIP_S
+from roadsight.model import Floats
+from roadsight.recordings.pieces import map_pieces
 from roadsight.recordings.video import Video
 from roadsight.recordings.writer import write_video
 
@@ -31,14 +33,19 @@ def clip_name(drive: str, start_s: float) -> str:
     return f"{drive}_{round(start_s * 1000):08d}"
 
 
-def write_clips(video: Video, starts_s: Sequence[float], paths: Sequence[Path]) -> None:
-    """Cut clips at ascending times, in one pass over the video."""
+def write_clips(video: Video, paths: Mapping[float, Path]) -> Iterator[Path]:
+    """Cut a clip at each start, and yield its path once it is written."""
     scale = min(1.0, _TALLEST_CLIP / video.size[0])
     size = round(video.size[0] * scale), round(video.size[1] * scale)
     length = max(1, round(CLIP_S * video.frame_rate))
-    # A little late, so that a start halfway between two frames always rounds the same way.
-    times = np.add.outer(starts_s, np.arange(length) / video.frame_rate + 1e-4)
-    frames = video.frames_at(times.ravel(), size)
-    for path in paths:
-        pictures = (frame.pixels[0] for frame in islice(frames, length))
-        write_video(path, pictures, frame_rate=video.frame_rate)
+
+    def write(starts_s: Floats) -> Iterator[Path]:
+        # A little late, so that a start halfway between two frames always rounds the same way.
+        times = np.add.outer(starts_s, np.arange(length) / video.frame_rate + 1e-4)
+        frames = video.frames_at(times.ravel(), size)
+        for start_s in starts_s:
+            pictures = (frame.pixels[0] for frame in islice(frames, length))
+            write_video(paths[start_s], pictures, frame_rate=video.frame_rate)
+            yield paths[start_s]
+
+    return map_pieces(video, np.array(sorted(paths)), write)

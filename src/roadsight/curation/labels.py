@@ -1,5 +1,6 @@
 """Reading a table of the six features that describe a stretch of road."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from roadsight.errors import InputError, name_some, warn
+from roadsight.recordings.clip_folders import item_name
 from roadsight.storage import PathLike
 from roadsight.tables.reader import read_table
 from roadsight.tables.table import Table
@@ -63,15 +65,18 @@ def _videos_named(table: Table, videos: Sequence[str]) -> list[str | None]:
             raise InputError(f"{table.path}: a column `video` must say which video each row is of.")
         return [videos[0]] * len(table)
 
-    def spellings(video: str) -> set[str]:
-        path = PurePosixPath(video)
-        return {video, path.name, path.stem, str(path.with_suffix(""))}
+    spelt: dict[str, set[str]] = defaultdict(set)
+    for video, path in zip(videos, map(PurePosixPath, videos), strict=True):
+        for spelling in (video, path.name, path.stem, str(path.with_suffix(""))):
+            spelt[item_name(spelling)].add(video)
+    whole = {item_name(video): video for video in videos}
+
+    def fitting(name: str) -> set[str]:
+        endings = (name.split("/", cuts)[-1] for cuts in range(1, name.count("/") + 1))
+        return spelt[name] | {whole[ending] for ending in endings if ending in whole}
 
     written = table.text("video").str.replace("\\", "/")
-    matches = {
-        name: [video for video in videos if name in spellings(video) or name.endswith(f"/{video}")]
-        for name in written.unique()
-    }
+    matches = {name: fitting(name) for name in written.unique()}
     table.refuse(written.map(lambda name: len(matches[name]) > 1), "video", "fits several videos")
     unknown = [name for name, found in matches.items() if not found]
     if len(unknown) == len(matches):

@@ -87,7 +87,7 @@ class DriverModel:
         if isinstance(windows, np.ndarray):
             windows = torch.from_numpy(np.require(windows, requirements=["C", "W"]))
         stacked = windows.to(self.device).permute(0, 3, 4, 1, 2, 5).flatten(3)
-        return stacked.permute(0, 3, 1, 2).float().div(255).sub_(0.5)
+        return stacked.permute(0, 3, 1, 2).to(torch.float32, copy=True).div_(255).sub_(0.5)
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
         with torch.no_grad():

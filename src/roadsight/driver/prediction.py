@@ -14,7 +14,8 @@ from roadsight.errors import InputError
 from roadsight.model import Floats
 from roadsight.recordings.base import CONTROLS, Recording
 
-_BATCH = 16
+# A larger batch on a CPU is fresh memory each time, and mapping it takes as long as the network.
+_CPU_BATCH, _GPU_BATCH = 6, 16
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def _predict(model: DriverModel, windows: Iterator[list[Sample]]) -> tuple[Float
     """Each window's frame times, and its predictions."""
     frames = FRAMES[model.architecture]
     times_s, predicted = [], []
-    while batch := list(islice(windows, _BATCH)):
+    size = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
+    while batch := list(islice(windows, size)):
         outputs = model.predict(np.array([[s.pixels for s in window[:frames]] for window in batch]))
         predicted += list(np.stack([outputs[name] for name in CONTROLS], 1))
         times_s += [np.array([sample.time_s for sample in window]) for window in batch]

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from roadsight.devices import fastest_dtype
 from roadsight.driver.batches import BATCH, Batches, Draw
 from roadsight.driver.dataset import Dataset, Role
 from roadsight.driver.metrics import is_constant
@@ -99,15 +100,6 @@ class Trainer:
         variances, directions = np.linalg.eigh(np.cov(channels))
         gains = (variances / max(variances.max(), 1.0) + 1e-3) ** (-_WHITENING / 2)
         return torch.tensor((directions * gains / gains.min()) @ directions.T, dtype=torch.float32)
-
-
-def fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has instructions for it; elsewhere it is emulated, slowly."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
 
 
 def _in_batches(starts: np.ndarray) -> list[np.ndarray]:

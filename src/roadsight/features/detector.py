@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roadsight.devices import choose_device
+from roadsight.devices import choose_device, fastest_dtype
 from roadsight.errors import InputError
 from roadsight.features.hub import hub_file, quiet_transformers
 from roadsight.model import Floats, Pixels
@@ -29,11 +29,16 @@ class Detections(NamedTuple):
 
 
 class Detector:
-    """Any `transformers` object detector, named by its hub repository or its folder."""
+    """Any `transformers` object detector, named by its hub repository or its folder.
 
-    def __init__(self, name: str = DEFAULT_DETECTOR, *, device: str = "auto") -> None:
+    `quick` allows bfloat16 on a CPU, which can move a box that is near the threshold across it.
+    """
+
+    def __init__(
+        self, name: str = DEFAULT_DETECTOR, *, device: str = "auto", quick: bool = False
+    ) -> None:
         self.name = name
-        self._device = device
+        self._device, self._quick = device, quick
 
     @cached_property
     def identity(self) -> str:
@@ -52,8 +57,10 @@ class Detector:
         for start in range(0, len(frames), batch):
             images = list(torch.tensor(frames[start : start + batch]).permute(0, 3, 1, 2))
             inputs = processor(images=images, do_resize=False, do_pad=False, return_tensors="pt")
+            pixels = inputs["pixel_values"].to(network.device, network.dtype)
             with torch.inference_mode():
-                outputs = network(pixel_values=inputs["pixel_values"].to(network.device))
+                outputs = network(pixel_values=pixels)
+            outputs.logits, outputs.pred_boxes = outputs.logits.float(), outputs.pred_boxes.float()
             for result in processor.post_process_object_detection(outputs, threshold=threshold):
                 kinds = classes[result["labels"].cpu().numpy()]
                 centres = result["boxes"].cpu().numpy().reshape(-1, 2, 2).mean(axis=1)
@@ -66,6 +73,7 @@ class Detector:
         folder = Path(self.name)
         if not folder.is_dir():
             folder, *_ = [hub_file(self.name, file).parent for file in _FILES]
+        import torch
         from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
         options = {"local_files_only": True, "trust_remote_code": False}
@@ -84,4 +92,7 @@ class Detector:
         classes = np.array([_LABELS.get(names[label].lower(), -1) for label in sorted(names)])
         if not {0, 1} <= set(classes):
             raise InputError(f"{self.name}: the detector must know the classes car and person.")
-        return processor, network.eval().to(choose_device(self._device)), classes
+        network.eval().to(choose_device(self._device), memory_format=torch.channels_last)
+        if self._quick and network.device.type == "cpu":
+            network.to(fastest_dtype(network.device))
+        return processor, network, classes

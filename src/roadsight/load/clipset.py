@@ -28,7 +28,7 @@ def match_clips(folder: PathLike, ratings: pd.DataFrame) -> pd.DataFrame:
     clips["path"] = clips["item"].map(paths)
     listed = read_clip_lists(folder, paths).set_index("clip")
     origins = listed.reindex(clips["item"], columns=["drive", "location_group", "source"])
-    drive, clips["location"], clips["source"] = origins.fillna("").to_numpy(str).T
+    drive, clips["location"], clips["source"] = origins.astype("string").fillna("").to_numpy(str).T
     return clips.assign(group=np.where(drive == "", "clip " + clips["item"], drive))
 
 

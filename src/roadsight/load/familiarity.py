@@ -41,7 +41,10 @@ def fit_familiarity(features: Floats, groups: np.ndarray) -> Familiarity:
 def _main_directions(features: Floats) -> tuple[Floats, Floats]:
     centre = features.mean(axis=0)
     count = min(_DIRECTIONS, min(features.shape) // 4)
-    return centre, np.linalg.svd(features - centre, full_matrices=False)[2][:count]
+    offsets = (features - centre).astype(float)
+    # There are fewer clips than features, so this is far quicker than a full SVD.
+    mixes = np.linalg.eigh(offsets @ offsets.T)[1][:, ::-1][:, :count]
+    return centre, np.linalg.qr(offsets.T @ mixes)[0].T.astype(features.dtype)
 
 
 def _distance(features: Floats, centre: Floats, directions: Floats) -> Floats:

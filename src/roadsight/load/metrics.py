@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.stats import kendalltau
 
 from roadsight.model import Floats
 
@@ -24,7 +24,7 @@ def agreement(rated: Floats, predicted: Floats) -> Floats:
     r2 = 1 - np.mean((rated - predicted) ** 2) / rated.var()
     if np.ptp(predicted) == 0:
         return np.array([r2, 0, 0, 0.5])
-    tau = stats.kendalltau(rated, predicted, method="asymptotic" if len(rated) > 2 else "auto")[0]
+    tau = kendalltau(rated, predicted, method="asymptotic" if len(rated) > 2 else "auto")[0]
     lead = tau * np.sqrt(_untied_pairs(predicted) / _untied_pairs(rated))
     return np.array([r2, np.corrcoef(rated, predicted)[0, 1], tau, (lead + 1) / 2])
 

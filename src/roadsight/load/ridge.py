@@ -43,54 +43,57 @@ def fit_ridge(
     Clips of one of `groups` (a drive) share an offset. It is fitted and then left out of the head,
     so that what is true of only one drive does not pass for a rule.
     """
-    from scipy.linalg import solve
+    from roadsight.load.evidence import likeliest_variances  # scoring needs no SciPy
 
-    features = np.asarray(features, float)
     centre, inverse_scale = features.mean(axis=0), inverse_scale_of(features)
     z = _standardise(features, centre, inverse_scale)
     target = (ratings - ratings.mean()) / (ratings.std() or 1)
     terms = _terms(blocks or [Block("all", z.shape[1])], gate)
     gates = z[:, gate or 0]
+    drives = np.arange(len(z)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
-    def kernels(rows: np.ndarray) -> Iterator[np.ndarray]:
+    def parts(rows: np.ndarray | slice) -> Iterator[Floats]:
+        """Each term's columns, of unit variance in all."""
         for columns, gated, _ in terms:
-            part = z[rows, columns] * (gates[rows, None] if gated else 1)
-            yield part @ part.T / part.shape[1]
-        if groups is not None:
-            yield _same(groups[rows])
-        yield np.eye(len(rows))
+            part = z[rows, columns]
+            yield part * ((gates[rows, None] if gated else 1) / np.sqrt(part.shape[1]))
 
-    everything = np.arange(len(z))
-    sample = np.random.default_rng(0).permutation(everything)[:_MOST_CLIPS_FOR_TUNING]
-    variances = _likeliest_variances(np.stack(list(kernels(sample))), target[sample])
+    sample = np.random.default_rng(0).permutation(len(z))[:_MOST_CLIPS_FOR_TUNING]
+    variances, of_drives, noise = likeliest_variances(
+        list(parts(sample)), None if groups is None else drives[sample], target[sample]
+    )
     # Stills have no motion, and so nothing to lean on in place of the less trusted blocks.
     if gate is not None and gates.any():
-        withheld = variances[: len(terms)] * [1 - trust for _, _, trust in terms]
-        variances[: len(terms)] -= withheld
-        variances[len(terms) :] += _WITHHELD_AS_NOISE * withheld.sum()
-    covariance = np.ones((len(z), len(z)))
-    for variance, kernel in zip(variances, kernels(everything), strict=True):
-        covariance += variance * kernel
-    dual = solve(covariance, target, assume_a="pos", overwrite_a=True) * ratings.std()
+        withheld = variances * [1 - trust for _, _, trust in terms]
+        variances -= withheld
+        noise += _WITHHELD_AS_NOISE * withheld.sum()
+        of_drives += _WITHHELD_AS_NOISE * withheld.sum() * (groups is not None)
+
+    widths = [columns.stop - columns.start for columns, _, _ in terms]
+    edges = np.cumsum([0, *widths])
+    system = np.ones((len(z), edges[-1] + 2))
+    for start, variance, part in zip(edges, variances, parts(slice(None)), strict=False):
+        np.multiply(part, np.sqrt(variance), out=system[:, start : start + part.shape[1]])
+    system[:, -1] = target
+    _discount_offsets(system, drives, of_drives / noise)
+    solution = _solve(system[:, :-1], system[:, -1], noise) * ratings.std()
 
     weights = np.zeros((2, z.shape[1]))
-    for variance, (columns, gated, _) in zip(variances, terms, strict=False):
-        pull = (dual * gates if gated else dual) @ z[:, columns]
-        weights[int(gated), columns] = variance * pull / len(pull)
-    bias = np.array(ratings.mean() + dual.sum())
+    shares = np.split(solution, edges[1:])
+    for (columns, gated, _), variance, share in zip(terms, variances, shares, strict=False):
+        weights[int(gated), columns] = share * np.sqrt(variance / len(share))
+    bias = np.array(ratings.mean() + solution[-1])
     return LinearHead(centre, inverse_scale, weights[0], weights[1], np.array(gate or 0), bias)
 
 
 def fit_fixed_ridge(features: Floats, ratings: Floats, penalty: float) -> LinearHead:
     """Minimise the mean squared error plus `penalty` times the squared standardised weights."""
-    from sklearn.linear_model import Ridge
-
     centre, inverse_scale = features.mean(axis=0), inverse_scale_of(features)
-    fitted = Ridge(penalty * len(ratings)).fit(
-        _standardise(features, centre, inverse_scale), ratings
-    )
-    bias = np.array(fitted.intercept_)
-    return LinearHead(centre, inverse_scale, fitted.coef_, np.zeros_like(centre), np.array(0), bias)
+    z = _standardise(features, centre, inverse_scale)
+    middle = z.mean(axis=0)  # not quite zero, after clipping
+    weights = _solve(z - middle, ratings - ratings.mean(), penalty * len(ratings))
+    bias = np.array(ratings.mean() - middle @ weights)
+    return LinearHead(centre, inverse_scale, weights, np.zeros_like(centre), np.array(0), bias)
 
 
 def inverse_scale_of(features: Floats) -> Floats:
@@ -100,7 +103,9 @@ def inverse_scale_of(features: Floats) -> Floats:
 
 def _standardise(features: Floats, centre: Floats, inverse_scale: Floats) -> Floats:
     # Clipped, so that a feature far outside what was seen cannot run away with the prediction.
-    return np.clip((features - centre) * inverse_scale, -_FARTHEST_SD, _FARTHEST_SD)
+    z = features - centre
+    z *= inverse_scale
+    return z.clip(-_FARTHEST_SD, _FARTHEST_SD, out=z)
 
 
 def _terms(blocks: Sequence[Block], gate: int | None) -> list[tuple[slice, bool, float]]:
@@ -115,26 +120,21 @@ def _terms(blocks: Sequence[Block], gate: int | None) -> list[tuple[slice, bool,
     return terms
 
 
-def _same(labels: np.ndarray) -> np.ndarray:
-    codes = np.unique(labels, return_inverse=True)[1]
-    return (codes[:, None] == codes).astype(float)
+def _discount_offsets(rows: Floats, groups: np.ndarray, ratio: float) -> None:
+    """Shrink each group's mean, so that errors which share an offset become independent.
+
+    `ratio` is the variance of the offsets over that of the noise.
+    """
+    for members in np.split(np.argsort(groups), np.cumsum(np.bincount(groups))[:-1]):
+        rows[members] -= (1 - (1 + len(members) * ratio) ** -0.5) * rows[members].mean(axis=0)
 
 
-def _likeliest_variances(kernels: np.ndarray, target: Floats) -> Floats:
-    """How much of the target's variance each kernel explains."""
+def _solve(design: Floats, target: Floats, penalty: float) -> Floats:
+    """Work with whichever is smaller, the clips or the features, so that cost stays linear."""
     from scipy.linalg import cho_factor, cho_solve
-    from scipy.optimize import minimize
 
-    def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        variances = np.exp(logs)
-        factor = cho_factor(np.tensordot(variances, kernels, 1) + 1)
-        inverse = cho_solve(factor, np.eye(len(target)))
-        dual = inverse @ target
-        # A weak pull towards a twentieth of the variance steadies small studies.
-        pull = logs - np.log(0.05)
-        value = target @ dual / 2 + np.log(np.diag(factor[0])).sum() + 0.05 * pull @ pull
-        slope = variances * np.tensordot(kernels, inverse - np.outer(dual, dual), 2) / 2
-        return value, slope + 0.1 * pull
-
-    start, bounds = np.full(len(kernels), -2.0), [(-10, 5)] * len(kernels)
-    return np.exp(minimize(cost, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x)
+    wide = design.shape[0] < design.shape[1]
+    gram = design @ design.T if wide else design.T @ design
+    gram[np.diag_indices_from(gram)] += penalty
+    factor = cho_factor(gram.T, overwrite_a=True)
+    return cho_solve(factor, target) @ design if wide else cho_solve(factor, target @ design)

@@ -78,6 +78,7 @@ def predict_out_of_fold(
     regressor: Regressor = _RIDGE,
 ) -> Floats:
     """Predict each clip with a head that was scaled, tuned and fitted on the other folds."""
+
     predicted = np.full(len(clips), np.nan)
     for fold in tracked("Cross-validating", np.unique(folds[folds != ALWAYS_TRAINING])):
         held = folds == fold

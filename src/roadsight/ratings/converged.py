@@ -4,10 +4,11 @@ This is expectation propagation. Passing messages about the means would creep al
 barely move a group's level or stretch, so each round solves for all the means at once.
 """
 
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg
 
 from roadsight.errors import RoadsightError
 from roadsight.ratings.outcomes import (
@@ -20,6 +21,7 @@ from roadsight.ratings.outcomes import (
     tie_update,
     win_update,
 )
+from roadsight.ratings.springs import Springs
 
 MAX_SPREAD = 10 * BETA
 """Judgements with no contradiction would otherwise stretch the scale without end."""
@@ -32,6 +34,33 @@ _LEARNING_ROUNDS = 1000
 _MAX_ROUNDS = 5000
 
 
+class Messages(NamedTuple):
+    """What each distinct judgement tells its two items."""
+
+    springs: Springs
+    stiffness: np.ndarray
+    pull: np.ndarray
+    to_winner: np.ndarray
+    to_loser: np.ndarray
+
+
+@dataclass(frozen=True)
+class Settled(Beliefs):
+    """Beliefs at the fixed point, with the messages that hold them there."""
+
+    messages: Messages = field(kw_only=True)
+
+    def without(self, outcomes: Outcomes) -> Beliefs:
+        """Take back these judgements' messages. That is close to a refit if they are few."""
+        springs, stiffness, pull, to_winner, to_loser = self.messages
+        own = springs.find(outcomes)
+        kept = springs.repeats - np.bincount(own, minlength=len(springs))
+        force = springs.total(-pull[own], pull[own], own)
+        step = springs.move(kept * stiffness, 1 / self.spread**2, force)
+        precision = 1 / self.variance - springs.total(to_winner[own], to_loser[own], own)
+        return Beliefs(self.mu + step, 1 / precision, self.spread, self.margin)
+
+
 def fit_converged(
     outcomes: Outcomes, *, start: Beliefs | None = None, learn: bool = True, tolerance: float = 1e-4
 ) -> Beliefs:
@@ -39,23 +68,17 @@ def fit_converged(
     size = outcomes.size
     if not len(outcomes):
         return Beliefs(np.full(size, MU), np.full(size, SIGMA**2))
-    winners, losers, ties, repeats = _distinct(outcomes)
-    tied = np.flatnonzero(ties)
-    row_starts = np.searchsorted(winners, np.arange(size + 1))
-
-    def total(for_winner: np.ndarray, for_loser: np.ndarray) -> np.ndarray:
-        won = np.bincount(winners, repeats * for_winner, size)
-        return won + np.bincount(losers, repeats * for_loser, size)
-
+    springs = Springs(outcomes)
+    winners, losers, tied, repeats = springs.winners, springs.losers, springs.tied, springs.repeats
+    total = springs.total
     # Only a contradiction shows that raters are noisy. Without one, a chain would collapse.
-    beats = csr_array((repeats, losers, row_starts), shape=(size, size))
-    learnable = not learn or len(tied) or connected_components(beats, connection="strong")[0] < size
+    learnable = not learn or len(tied) or _has_cycle(springs)
     least_spread = 0.0 if learnable else SIGMA
 
     mean = start.mu - MU if start else np.zeros(size)
     spread = start.spread if start else SIGMA
     margin = start.margin if start else BETA / 2 * bool(len(tied))
-    # What each judgement tells its two items: a precision for each, and a pull on their gap.
+    # A message is a precision for each item, and a pull on their gap.
     to_winner, to_loser = np.full((2, len(winners)), 0.4 / NOISE)
     pull = np.zeros(len(winners))
     precision = 1 / spread**2 + total(to_winner, to_loser)
@@ -80,8 +103,8 @@ def fit_converged(
         evidence = total(to_winner, to_loser)
         stiffness = curvature / (1 - doubt * curvature)
         pull += stiffness * (expected + doubt * pull - gap)
-        springs = csr_array((repeats * stiffness, losers, row_starts), shape=(size, size))
-        step = _solve(springs, 1 / spread**2, total(pull, -pull) - mean / spread**2)
+        force = total(pull, -pull) - mean / spread**2
+        step = springs.move(repeats * stiffness, 1 / spread**2, force)
         mean = mean + step
         stretch = step[winners] - step[losers]
         gap += stretch
@@ -105,19 +128,15 @@ def fit_converged(
         last_change = change
         moves = np.abs(step).max(), np.abs(change).max(), spread - before[1], margin - before[2]
         if np.abs(moves).max() < tolerance:
-            return Beliefs(MU + mean, 1 / precision, float(spread), float(margin))
+            messages = Messages(springs, stiffness, pull, to_winner, to_loser)
+            return Settled(
+                MU + mean, 1 / precision, float(spread), float(margin), messages=messages
+            )
     raise RoadsightError(f"the ratings did not settle in {_MAX_ROUNDS} rounds.")
 
 
-def _distinct(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Merge equal judgements and sort them by winner, which also fixes the rounding."""
-    swap = outcomes.ties & (outcomes.winners > outcomes.losers)
-    first = np.where(swap, outcomes.losers, outcomes.winners).astype(np.int64)
-    second = np.where(swap, outcomes.winners, outcomes.losers)
-    keys = (first * outcomes.size + second) * 2 + outcomes.ties
-    keys, repeats = np.unique(keys, return_counts=True)
-    winners, losers = np.divmod(keys >> 1, outcomes.size)
-    return winners, losers, (keys & 1).astype(bool), repeats.astype(float)
+def _has_cycle(springs: Springs) -> bool:
+    return connected_components(springs.beats, connection="strong")[0] < springs.size
 
 
 def _learn_spread(mean: np.ndarray, evidence: np.ndarray, spread: float) -> float:
@@ -125,17 +144,3 @@ def _learn_spread(mean: np.ndarray, evidence: np.ndarray, spread: float) -> floa
     determined = (evidence / (evidence + 1 / spread**2)).sum()
     variance = ((mean * mean).sum() + _PRIOR_ITEMS * SIGMA**2) / (determined + _PRIOR_ITEMS)
     return min(float(np.sqrt(variance)), MAX_SPREAD)
-
-
-def _solve(springs: csr_array, anchor: float, force: np.ndarray) -> np.ndarray:
-    """How far items move when joined by springs and tied to the prior's mean."""
-    reverse = springs.T
-    ones = np.ones(len(force))
-    own = anchor + springs @ ones + reverse @ ones
-    system = LinearOperator(
-        springs.shape, lambda x: own * x - springs @ x - reverse @ x, dtype=float
-    )
-    scaling = LinearOperator(springs.shape, lambda x: x / own, dtype=float)
-    step = cg(system, force, rtol=1e-2, M=scaling)[0]
-    # No spring resists a common shift, so a rough solution gets it least right.
-    return step - step.mean() + force.mean() / anchor

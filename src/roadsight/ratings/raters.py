@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from roadsight.ratings.converged import ROUGH, fit_converged
+from roadsight.parallel import ordered_map
+from roadsight.progress import tracked
+from roadsight.ratings.converged import ROUGH, Settled, fit_converged
 from roadsight.ratings.outcomes import Beliefs, Outcomes
 
 MAX_REFITS = 100
 """With more raters than this, they are left out a few at a time."""
+_SMALL_SHARE = 0.05
+"""Leaving out fewer of the judgements than this barely changes what the others tell."""
 _CARELESS_BELOW = 1 / 3
 _STANDARD_ERRORS = 3.0
 _ONE_SIDED_BEYOND = 0.2
@@ -81,11 +85,21 @@ def _lean_of_the_others(
     outcomes: Outcomes, counted: np.ndarray, folds: np.ndarray, everyone: Beliefs
 ) -> np.ndarray:
     """From -1 to 1, how strongly the other folds favour each row's winner. 0 if they can't say."""
-    lean = np.zeros(len(outcomes))
-    for fold in np.unique(folds):
-        rows = folds == fold
-        others, own = outcomes[counted & ~rows], outcomes[rows]
-        beliefs = fit_converged(others, start=everyone, learn=False, tolerance=ROUGH)
-        known = (others.comparisons[own.winners] > 0) & (others.comparisons[own.losers] > 0)
-        lean[rows] = known * (2 * beliefs.chance(own.winners, own.losers) - 1)
+    judged = outcomes[counted].comparisons
+    members = list(pd.Series(folds).groupby(folds).indices.values())
+
+    def lean_of(rows: np.ndarray) -> np.ndarray:
+        own, voted = outcomes[rows], outcomes[rows[counted[rows]]]
+        if isinstance(everyone, Settled) and len(voted) < _SMALL_SHARE * counted.sum():
+            beliefs = everyone.without(voted)
+        else:
+            others = outcomes[counted & (folds != folds[rows[0]])]
+            beliefs = fit_converged(others, start=everyone, learn=False, tolerance=ROUGH)
+        by_others = judged > voted.comparisons
+        known = by_others[own.winners] & by_others[own.losers]
+        return known * (2 * beliefs.chance(own.winners, own.losers) - 1)
+
+    leans = tracked("Checking raters", ordered_map(lean_of, members), len(members))
+    lean = np.empty(len(outcomes))
+    lean[np.concatenate(members)] = np.concatenate(list(leans))
     return lean

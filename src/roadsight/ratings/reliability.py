@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadsight.parallel import ordered_map
+from roadsight.progress import tracked
 from roadsight.ratings.converged import ROUGH, fit_converged
 from roadsight.ratings.online import forecast_spread
 from roadsight.ratings.outcomes import MU, Beliefs, Outcomes
@@ -68,27 +70,28 @@ def measure_reliability(
         # Numbered by content, so that the order of rows has no effect.
         numbers = np.argsort(np.lexsort((outcomes.ties, outcomes.losers, outcomes.winners)))
     rng = np.random.default_rng(0)
-    correlations, shared = [], []
-    for _ in range(_SPLITS):
-        in_first = _even_halves(np.bincount(numbers), rng)[numbers]
+
+    def compare_halves(in_first: np.ndarray) -> tuple[float, int] | None:
         halves = outcomes[in_first], outcomes[~in_first]
         both = (halves[0].comparisons > 0) & (halves[1].comparisons > 0)
         if both.sum() < _LEAST_ITEMS:
-            continue
+            return None
         first, second = (
             fit_converged(half, start=whole, learn=False, tolerance=ROUGH).mu[both]
             for half in halves
         )
-        if min(first.std(), second.std()) > ROUGH:
-            correlations.append(np.corrcoef(first, second)[0, 1])
-            shared.append(both.sum())
-    if not correlations:
+        varied = min(first.std(), second.std()) > ROUGH
+        return (np.corrcoef(first, second)[0, 1], both.sum()) if varied else None
+
+    splits = (_even_halves(np.bincount(numbers), rng)[numbers] for _ in range(_SPLITS))
+    compared = tracked("Measuring reliability", ordered_map(compare_halves, splits), _SPLITS)
+    if not (usable := list(filter(None, compared))):
         return None
-    mean = float(np.mean(correlations))
+    mean, shared = np.mean(usable, axis=0).tolist()
     # Active pairing makes a lucky win look confirmed, as the winner then splits evenly with other
     # winners. Only forecasts of answers not yet given are free of that.
     spread = forecast_spread(outcomes) if in_order else None
-    items, value = round(float(np.mean(shared))), _real_share(whole, outcomes, spread)
+    items, value = round(shared), _real_share(whole, outcomes, spread)
     return Reliability(value, mean, bool(by_rater), items, len(outcomes))
 
 

@@ -58,6 +58,11 @@ class Recording(ABC):
         return False
 
     @property
+    def keyframe_times_s(self) -> Floats:
+        """Where reading can begin at no extra cost."""
+        return np.zeros(1)
+
+    @property
     def signals(self) -> Mapping[str, Signal]:
         return {}
 

@@ -1,5 +1,6 @@
 """How fast the picture moves and turns, as a stand-in for GPS."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from roadsight.model import Floats
 from roadsight.progress import tracked
 from roadsight.recordings.base import Recording
+from roadsight.recordings.pieces import map_pieces
 
 _SIZE = (180, 320)
 _PAIR_GAP_S = 0.2
@@ -25,16 +27,19 @@ class Motion(NamedTuple):
 def picture_motion(recording: Recording, times_s: Floats) -> Motion:
     """Measure motion at each of some ascending times."""
     half_gap_s = max(_PAIR_GAP_S, 1 / recording.frame_rate) / 2
-    moments = np.maximum.accumulate(np.add.outer(times_s, [-half_gap_s, half_gap_s]).ravel())
-    frames = recording.frames_at(np.maximum(moments, 0).tolist(), _SIZE)
-    measured = np.full((len(times_s), 2), np.nan)
-    pairs = tracked(
-        f"Measuring motion in {recording.name}", zip(frames, frames, strict=False), len(times_s)
-    )
-    for index, (earlier, later) in enumerate(pairs):
-        gap_s = later.time_s - earlier.time_s
-        if gap_s > 0 and not (earlier.damaged or later.damaged):
-            measured[index] = np.divide(_shift(earlier.pixels[0], later.pixels[0]), gap_s)
+
+    def measure(middles_s: Floats) -> Iterator[Floats]:
+        moments = np.maximum.accumulate(np.add.outer(middles_s, [-half_gap_s, half_gap_s]).ravel())
+        frames = recording.frames_at(np.maximum(moments, 0).tolist(), _SIZE)
+        for earlier, later in zip(frames, frames, strict=False):
+            gap_s = later.time_s - earlier.time_s
+            if gap_s > 0 and not (earlier.damaged or later.damaged):
+                yield np.divide(_shift(earlier.pixels[0], later.pixels[0]), gap_s)
+            else:
+                yield np.full(2, np.nan)
+
+    shifts = map_pieces(recording, times_s, measure)
+    measured = np.array([*tracked(f"Measuring motion in {recording.name}", shifts, len(times_s))])
     return Motion(measured[:, 0], -measured[:, 1] * _FIELD_OF_VIEW_DEGREES)
 
 

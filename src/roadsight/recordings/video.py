@@ -58,7 +58,6 @@ class Video(Recording):
 
     @property
     def keyframe_times_s(self) -> np.ndarray:
-        """Where decoding can begin at no extra cost."""
         index = self._index
         keyframes = index.times_s[index.frame_packets == index.entry_packets]
         return keyframes if index.stamped else keyframes[:1]

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import IO
 
 import av
-from av.video.reformatter import Colorspace
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from roadsight.model import Pixels
 from roadsight.storage import PathLike, atomic_path
@@ -41,12 +41,18 @@ def _encode(
         rate = Fraction(frame_rate).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
         stream.codec_context.colorspace = _BT709
+        converter = VideoReformatter()  # keeps its tables between frames
         for number, pixels in enumerate(frames):
             if number == 0:
                 # 4:2:0 video needs even sides.
                 stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
-            picture = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(
-                stream.width, stream.height, "yuv420p", dst_colorspace=Colorspace.ITU709, threads=1
+            picture = converter.reformat(
+                av.VideoFrame.from_ndarray(pixels, "rgb24"),
+                stream.width,
+                stream.height,
+                "yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                threads=1,
             )
             picture.pts = number
             container.mux(stream.encode(picture))

@@ -1,17 +1,23 @@
 """Where in the picture a vehicle or a pedestrian raises the load (the paper's Figure 6)."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.figure import Figure
 
 from roadsight.features.detections import DetectionBank, count_weights
 from roadsight.load.model import LoadModel
 from roadsight.load.ridge import LinearHead
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-def weight_maps(model: LoadModel) -> Figure | None:
+
+def weight_maps(model: LoadModel) -> "Figure | None":
     """Only a ridge model on the Detection Bank has such weights."""
     if not (isinstance(model.extractor, DetectionBank) and isinstance(model.head, LinearHead)):
         return None
+    from matplotlib.figure import Figure  # slow to import, and most models have no maps
+
     # Standardised weights: for each object counted, a nearly empty cell would drown the rest.
     maps = count_weights(model.head.weights)
     reach = max(abs(cells).max() for cells in maps.values()) or 1.0

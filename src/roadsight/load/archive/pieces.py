@@ -1,12 +1,13 @@
 """Splitting a drive into pieces that can be scored, and saved, on their own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from roadsight.load.archive.drives import Drive, files_during
 from roadsight.load.scoring import window_starts
+from roadsight.recordings.pieces import spaced_cuts
 
 _PIECES_A_FILE = 16
 _PIECE_LIMITS_S = (3.5, 60.0)
@@ -25,15 +26,7 @@ class Piece:
 def choose_cuts(keyframes_s: np.ndarray, duration_s: float) -> tuple[float, ...]:
     """Cut at keyframes, so that no stretch is decoded twice. Cuts depend on the file alone."""
     length_s = np.clip(duration_s / _PIECES_A_FILE, *_PIECE_LIMITS_S)
-    return _thin(keyframes_s.tolist(), length_s, duration_s)
-
-
-def _thin(times_s: Sequence[float], length_s: float, duration_s: float) -> tuple[float, ...]:
-    cuts = [0.0]
-    for time_s in times_s:
-        if cuts[-1] + length_s <= time_s <= duration_s - length_s / 2:
-            cuts.append(time_s)
-    return tuple(cuts)
+    return spaced_cuts(keyframes_s.tolist(), length_s, duration_s)
 
 
 def split_drive(drive: Drive, window_s: float, hop_s: float, *, fine: bool) -> Iterator[Piece]:
@@ -42,7 +35,7 @@ def split_drive(drive: Drive, window_s: float, hop_s: float, *, fine: bool) -> I
     cuts = []
     for file in drive:
         own, duration_s = file.survey.cuts_s, file.survey.duration_s
-        kept = own if fine else _thin(own, _PIECE_LIMITS_S[1], duration_s)
+        kept = own if fine else spaced_cuts(own, _PIECE_LIMITS_S[1], duration_s)
         cuts += [file.start_s + cut - 1e-3 for cut in kept]
     every = -(-len(starts) // MOST_THUMBNAILS)
     for share in np.split(starts, np.searchsorted(starts, cuts[1:])):
