@@ -52,3 +52,22 @@ def test_text_survives_a_round_trip_and_is_never_a_formula(tmp_path_factory, ite
     write_table(pd.DataFrame({"item": items, "mu": -1.0}), path)
     assert read_table(path, ["item", "mu"]).text("item").tolist() == items
     assert not pd.read_csv(path, dtype=str)["item"].str.match("[=+@-]").any()
+
+
+def test_a_data_frame_and_parquet_read_as_the_text_does(tmp_path):
+    frame = pd.DataFrame({" Item": [" 007", "NA", "cafe\u0301"], "MU": [1.5, -20.25, 3]})
+    write_table(frame, tmp_path / "t.parquet")
+    for source in (frame, frame.set_index(" Item"), tmp_path / "t.parquet"):
+        table = read_table(source, ["item", "mu"])
+        assert table.text("item").tolist() == ["007", "NA", "café"]
+        assert table.numbers("mu").tolist() == [1.5, -20.25, 3]
+    (tmp_path / "t.parquet").write_text(CLEAN)
+    with pytest.raises(InputError, match="Parquet file cannot be read"):
+        read_table(tmp_path / "t.parquet", ["item", "mu"])
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5))
+def test_numbers_survive_a_round_trip(tmp_path_factory, values):
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    write_table(pd.DataFrame({"item": "a", "mu": values}), path)
+    assert read_table(path, ["item", "mu"]).numbers("mu").tolist() == values

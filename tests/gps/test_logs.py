@@ -55,7 +55,7 @@ def table(header, row):
 
 
 def aligned(video, gps=None, videos=None, offset_s=None):
-    return GpsLogs(gps, videos or [video], offset_s).track_for(video, Video(video))
+    return GpsLogs(gps, videos or [video], offset_s).tracks({video: Video(video)})[video]
 
 
 def assert_ten_metres_a_second(track, times=(3.0, 4.5, 8.0)):
@@ -138,6 +138,27 @@ def test_the_picture_decides_between_start_and_end(tmp_path):
     video.with_suffix(".gpx").write_bytes(gpx(fixes(seconds, travelled(seconds), shift_s=-30)))
     with pytest.warns(RoadsightWarning, match="aligned with --gps-offset -30"):
         assert_ten_metres_a_second(aligned(video))
+
+
+def test_one_camera_has_one_clock_against_a_shared_log(tmp_path):
+    """The first file's stop shows the time zone. Alone, the steady ones could not tell."""
+
+    def travelled(time_s):
+        return np.interp(time_s, [-4000, 0, 10, 20, 4000], [-40_000, 0, 100, 100, 39_900])
+
+    videos = {}
+    for start_s in (0, 30, 60):
+        path = tmp_path / f"{START + timedelta(seconds=start_s):%Y%m%d_%H%M%S}.mp4"
+        write_drive(path, 30, shift_px=lambda t, start_s=start_s: (0, travelled(start_s + t)))
+        videos[path] = Video(path)
+    seconds, log = np.arange(-2000, 200), tmp_path / "day.gpx"
+    log.write_bytes(gpx(fixes(seconds, travelled(seconds), shift_s=1800)))
+    with pytest.warns(RoadsightWarning, match="aligned with --gps-offset 1800") as notices:
+        tracks = GpsLogs(log, list(videos)).tracks(videos)
+    assert len(notices) == 1
+    north_m = [metres_north(track.at([0.0]).latitude[0]) for track in tracks.values()]
+    assert north_m == pytest.approx([0, 200, 500], abs=1)
+    assert all(len(track.times_s) < 45 for track in tracks.values())
 
 
 def test_what_cannot_be_aligned_is_refused(video, tmp_path):

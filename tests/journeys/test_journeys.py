@@ -29,31 +29,34 @@ SMALLER = {
 
 @pytest.fixture(autouse=True)
 def inside_a_new_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "Zoë's études (100%)"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (PAGES / page).read_text("utf-8"), re.S)
 
 
-def follow(page, run_cli):
+def follow(page, run_cli, browser=None):
     for line in "".join(blocks(page, "sh")).splitlines():
         for full, small in SMALLER.items():
             line = line.replace(full, small)
         arguments = shlex.split(line)[1:]
         if "serve" in arguments:
-            serve_and_judge(arguments)
+            serve_and_judge(arguments, browser)
         else:
             result = run_cli(*arguments)
             assert result.returncode == 0, f"{line}\n{result.stderr}"
             assert "\x1b" not in result.stdout + result.stderr, "a pipe gets no progress bars"
 
 
-def serve_and_judge(arguments):
+def serve_and_judge(arguments, browser):
     command = [sys.executable, "-m", "roadsight", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             link, token = server.stdout.readline().split()[-1], secrets.token_hex(16)
+            judge_in_a_browser(browser, link)
             with httpx.Client(base_url=link) as client:
                 reply = client.post("join", json={"token": token, "consent": True, "licence": True})
                 for _ in range(50):
@@ -62,6 +65,21 @@ def serve_and_judge(arguments):
                     reply = client.post("vote", json=vote)
         finally:
             server.kill()
+
+
+def judge_in_a_browser(browser, link):
+    """Each pair has to be watched, so one rater does a few and a script supplies the rest."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{link}?rater=browser")
+        page.get_by_label("agree to take part").check()
+        page.get_by_label("Yes", exact=True).check()
+        page.get_by_role("button", name="Start").click()
+        for number in range(5):
+            if number == 3:
+                page.get_by_role("button", name="Continue").click()
+            with page.expect_response("**/vote"):
+                page.locator("#left").click()
 
 
 def write_gps(path, seconds):
@@ -82,7 +100,7 @@ def test_the_analyst(run_cli):
     assert names["worst"].video == "monday.mp4" and names["heat"].max() > 0
 
 
-def test_the_researcher(run_cli):
+def test_the_researcher(run_cli, browser):
     for seed, day in enumerate(("monday", "tuesday", "friday")):
         frames = StreetDrive(seed).read([at / 5 for at in range(60)], (180, 320))[:, 0]
         write_video(f"drives/{day}.mp4", frames, frame_rate=5)
@@ -91,7 +109,8 @@ def test_the_researcher(run_cli):
         write_street(Path(f"other_clips/{number}.mp4"), 4 * number, 2)
     pairs = pd.DataFrame(itertools.combinations(range(6), 2), columns=["loser", "winner"])
     pairs.to_csv("other_judgements.csv", index=False)
-    follow("researcher.md", run_cli)
+    follow("researcher.md", run_cli, browser)
+    assert (pd.read_csv("ratings/judgements.csv")["rater"] == "browser").sum() == 2
     metrics = json.loads(Path("evaluation/metrics.json").read_text())
     assert metrics["r2"] is None and metrics["clips"] == 6
     assert pd.read_csv("results/scores.csv")["load"].notna().all()

@@ -133,3 +133,18 @@ def test_real_studies_predict_held_out_judgements(shared_data, study, most):
         test = outcomes[held_out & ~outcomes.ties]
         chance = fit_converged(outcomes[~held_out]).chance(test.winners, test.losers)
     assert -np.log(chance).mean() < most
+
+
+@pytest.mark.parametrize("pairing", ["random", "active"])
+def test_taking_back_a_rater_is_close_to_a_refit(pairing):
+    table = simulate_judgements(make_crowd(4, items=200, raters=25), 3000, pairing)
+    outcomes, own = number_items(table)[1], (table["rater"] == "3").to_numpy()
+    everyone = fit_converged(outcomes)
+    exact = fit_converged(outcomes[~own], start=everyone, learn=False)
+    quick = everyone.without(outcomes[own])
+    assert np.linalg.norm(quick.mu - exact.mu) < 0.1 * np.linalg.norm(everyone.mu - exact.mu)
+    assert (
+        abs(quick.variance - exact.variance).sum() < (exact.variance - everyone.variance).sum() / 2
+    )
+    pairs = outcomes.winners[own], outcomes.losers[own]
+    np.testing.assert_allclose(quick.chance(*pairs), exact.chance(*pairs), atol=0.01)

@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.stats import multivariate_normal
 
 from roadsight.features.base import Block
 from roadsight.load.familiarity import fit_familiarity
@@ -38,6 +41,27 @@ def test_predictions_follow_the_scale_of_the_ratings(scale, shift):
     plain = fit_ridge(features, ratings).predict(features)
     moved = fit_ridge(features, ratings * scale + shift).predict(features)
     np.testing.assert_allclose((moved - shift) / scale, plain, atol=1e-3)
+
+
+@pytest.mark.parametrize("width", [5, 200])
+def test_ridge_equals_the_gaussian_process_that_it_stands_for(width):
+    random = np.random.default_rng(4)
+    features, drives = random.normal(size=(60, width)), random.integers(6, size=60)
+    ratings = features[:, 0] + drives + random.normal(size=60)
+    z = (features - features.mean(axis=0)) / features.std(axis=0) / np.sqrt(width)
+    target, same = (ratings - ratings.mean()) / ratings.std(), drives[:, None] == drives
+
+    def covariance(block, offsets, noise):
+        return 1 + block * z @ z.T + offsets * same + noise * np.eye(60)
+
+    def cost(logs):
+        likelihood = multivariate_normal.logpdf(target, cov=covariance(*np.exp(logs)))
+        return 0.05 * ((logs - np.log(0.05)) ** 2).sum() - likelihood
+
+    variances = np.exp(minimize(cost, [-2, -2, -2]).x)
+    expected = (1 + variances[0] * z @ z.T) @ np.linalg.solve(covariance(*variances), target)
+    predicted = fit_ridge(features, ratings, groups=drives).predict(features)
+    np.testing.assert_allclose((predicted - ratings.mean()) / ratings.std(), expected, atol=0.01)
 
 
 def test_familiarity_flags_only_what_is_far():

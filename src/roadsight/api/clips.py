@@ -56,8 +56,8 @@ def clips(
     labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
         warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
-    logs = GpsLogs(gps, paths, gps_offset_s)
-    tracks = {name: logs.track_for(video.path, video) for name, video in opened.items()}
+    by_path = GpsLogs(gps, paths, gps_offset_s).tracks({one.path: one for one in opened.values()})
+    tracks = {name: by_path[video.path] for name, video in opened.items()}
     if gps and (rest := [name for name, track in tracks.items() if track is None]):
         warn(f"there is no GPS for {name_some(rest)}.")
     counter = Detector(detector, device=device, quick=True)

@@ -1,6 +1,7 @@
 """Pretrained weights from the Hugging Face hub: fetched once, then used offline."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,8 @@ from roadsight.errors import RoadsightError
 
 def hub_file(repository: str, filename: str) -> Path:
     """Return the local copy of a hub file, downloading it on first use."""
+    # The client says this in any notebook without widgets, even if it has nothing to download.
+    warnings.filterwarnings("ignore", "IProgress not found")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(repository, filename)

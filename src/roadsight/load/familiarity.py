@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadsight.components import main_directions
 from roadsight.model import Floats
 
 _DIRECTIONS = 24
@@ -31,20 +32,17 @@ def fit_familiarity(features: Floats, groups: np.ndarray) -> Familiarity:
     codes = np.unique(groups[sample], return_inverse=True)[1]
     folds = (codes if codes.any() else np.arange(len(codes))) % _FOLDS
     held_out = [
-        _distance(features[folds == fold], *_main_directions(features[folds != fold]))
+        _distance(features[folds == fold], *_centre_and_directions(features[folds != fold]))
         for fold in np.unique(folds)
     ]
     limit = max(np.quantile(np.concatenate(held_out), _FAMILIAR_SHARE), 1e-6)
-    return Familiarity(*_main_directions(features), np.array(limit))
+    return Familiarity(*_centre_and_directions(features), np.array(limit))
 
 
-def _main_directions(features: Floats) -> tuple[Floats, Floats]:
+def _centre_and_directions(features: Floats) -> tuple[Floats, Floats]:
     centre = features.mean(axis=0)
     count = min(_DIRECTIONS, min(features.shape) // 4)
-    offsets = (features - centre).astype(float)
-    # There are fewer clips than features, so this is far quicker than a full SVD.
-    mixes = np.linalg.eigh(offsets @ offsets.T)[1][:, ::-1][:, :count]
-    return centre, np.linalg.qr(offsets.T @ mixes)[0].T.astype(features.dtype)
+    return centre, main_directions(features - centre, count)
 
 
 def _distance(features: Floats, centre: Floats, directions: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roadsight.components import main_directions
 from roadsight.ratings.outcomes import MU, Beliefs
 
 _COMPONENTS = 48
@@ -12,8 +13,7 @@ _COMPONENTS = 48
 def main_components(features: np.ndarray) -> np.ndarray:
     """Reduce (item, feature) to its leading principal components, of total variance one."""
     standard = (features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-12)
-    left, strengths, _ = np.linalg.svd(standard, full_matrices=False)
-    components = (left * strengths)[:, :_COMPONENTS]
+    components = standard @ main_directions(standard, _COMPONENTS).T
     return components / max(np.sqrt(components.var(axis=0).sum()), 1e-12)
 
 

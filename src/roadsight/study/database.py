@@ -14,6 +14,8 @@ from roadsight.errors import InputError, RoadsightError
 
 DATABASE_FILE = "study.sqlite"
 VERSION = 1
+VOTES_AND_OFFERS = "votes CROSS JOIN offers ON votes.offer = offers.id"
+"""CROSS makes SQLite read the votes in order. Its own plan jumps about, and takes far longer."""
 _APPLICATION_ID = int.from_bytes(b"RSst")
 
 _SCHEMA = f"""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from roadsight.errors import InputError
 from roadsight.ratings.review import Review
-from roadsight.study.database import Database
+from roadsight.study.database import VOTES_AND_OFFERS, Database
 
 CLIPS_FOLDER = "clips"
 TABLE_NAMES = ("judgements", "ratings", "raters", "votes")
@@ -40,7 +40,7 @@ def read_votes(database: Database) -> pd.DataFrame:
         SELECT name AS rater, position + 1 AS position, kind, shown_left.item AS "left",
             shown_right.item AS "right", choice, response_s,
             {_ISO_TIME.format("received")} AS time, excluded
-        FROM votes JOIN offers ON offer = offers.id JOIN raters ON rater = raters.id
+        FROM {VOTES_AND_OFFERS} JOIN raters ON rater = raters.id
             JOIN clips shown_left ON left_clip = shown_left.id
             JOIN clips shown_right ON right_clip = shown_right.id
         ORDER BY votes.id
@@ -54,12 +54,11 @@ def counted_judgements(votes: pd.DataFrame) -> pd.DataFrame:
 def read_results(database: Database) -> Results:
     with database.transaction(write=False):
         votes, raters = read_votes(database), _read_raters(database)
-    counted = counted_judgements(votes)
+    judgements, counted = _judgements(votes), counted_judgements(votes)
     review = None
     ratings = pd.DataFrame(columns=["item", "mu", "sigma", "comparisons"])
     quality = pd.DataFrame(columns=["rater", *_QUALITY_COLUMNS, "flag"])
     if len(counted):
-        judgements = _judgements(votes)
         excluded = set(judgements["rater"].unique()) - set(counted["rater"].unique())
         review = Review(judgements, exclude=excluded, in_order=True)
         ratings, quality = review.ratings, review.raters[quality.columns]
@@ -89,16 +88,21 @@ def _judgements(votes: pd.DataFrame) -> pd.DataFrame:
 def _read_raters(database: Database) -> pd.DataFrame:
     # A check swaps the sides, so the same clip is the other choice.
     raters = database.table(f"""
+        WITH answers AS (
+            SELECT rater AS id, count(*) AS total, sum(kind != 'practice') AS answered,
+                count(earlier.id) AS checks, avg(votes.choice != earlier.choice) AS consistent,
+                max(votes.received) AS latest
+            FROM {VOTES_AND_OFFERS} LEFT JOIN votes earlier ON earlier.offer = repeats
+            GROUP BY rater
+        )
         SELECT name AS rater,
             CASE WHEN screened_out THEN 'screened out'
-                WHEN count(votes.id) >= practice_pairs + pairs THEN 'finished'
+                WHEN total >= practice_pairs + pairs THEN 'finished'
                 ELSE 'started' END AS state,
-            excluded, count(votes.id) FILTER (WHERE kind != 'practice') AS answered, pairs,
-            count(earlier.id) AS checks, avg(votes.choice != earlier.choice) AS checks_consistent,
-            licence, prolific_study, prolific_session, {_ISO_TIME.format("joined")} AS joined,
-            {_ISO_TIME.format("max(votes.received)")} AS last_answer
-        FROM raters LEFT JOIN offers ON rater = raters.id LEFT JOIN votes ON votes.offer = offers.id
-            LEFT JOIN votes earlier ON earlier.offer = repeats AND votes.id IS NOT NULL
-        GROUP BY raters.id
+            excluded, ifnull(answered, 0) AS answered, pairs, ifnull(checks, 0) AS checks,
+            consistent AS checks_consistent, licence, prolific_study, prolific_session,
+            {_ISO_TIME.format("joined")} AS joined, {_ISO_TIME.format("latest")} AS last_answer
+        FROM raters LEFT JOIN answers USING (id)
+        ORDER BY id
     """)
     return raters.astype({"rater": "str", "licence": "Int64", "checks_consistent": float})

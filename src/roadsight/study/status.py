@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from roadsight.study.database import Database
+from roadsight.study.database import VOTES_AND_OFFERS, Database
 from roadsight.study.settings import Settings
 
 
@@ -19,7 +19,7 @@ class Progress:
 
 def read_progress(database: Database, settings: Settings) -> Progress:
     clips = database.value("SELECT count(*) FROM clips")
-    answered = "FROM votes JOIN offers ON offer = offers.id JOIN raters ON rater = raters.id"
+    answered = f"FROM {VOTES_AND_OFFERS} CROSS JOIN raters ON rater = raters.id"
     return Progress(
         clips=clips,
         judgements=database.value(

@@ -1,11 +1,15 @@
 """Finding a table's header and its cells, in a file as people save it or in a data frame."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from roadsight.errors import InputError, name_some
 from roadsight.storage import PathLike
@@ -17,8 +21,12 @@ from roadsight.text_files import check_size
 TableSource: TypeAlias = PathLike | pd.DataFrame
 Layouts = Sequence[Sequence[str]]
 Aliases = Mapping[str, Sequence[str]]
+Cells = tuple[Sequence[int], Iterable[pa.Array]]
+"""Each row's line, and each column's text."""
 
 _HEADER_SEARCH_ROWS = 50
+_BLOCK_CELLS = 100_000
+"""Python's strings take six times the memory of Arrow's, so few are held at once."""
 
 
 class MissingColumns(InputError):
@@ -61,12 +69,19 @@ def _from_frame(path: Path, frame: pd.DataFrame, layouts: Layouts, aliases: Alia
     header = list(map(str, frame.columns))
     names = _column_names(header, aliases)
     if layout := _fitting(layouts, names):
-        return _table(path, names, frame.astype("string").fillna("").astype("str"), layout)
+        texts = (_as_text(column) for _, column in frame.items())
+        return _table(path, names, (range(len(frame)), texts), layout)
     raise _missing(path, layouts, header)
 
 
+def _as_text(column: pd.Series) -> pa.Array:
+    """Arrow writes 7.0 as 7, so an id is the same in a column that pandas has made floats."""
+    values = column if pd.api.types.is_float_dtype(column) else column.astype("string")
+    return pa.array(values).cast(pa.large_string()).fill_null("")
+
+
 def _read_parquet(path: Path) -> pd.DataFrame:
-    from pyarrow import ArrowException, parquet
+    from pyarrow import parquet
 
     check_size(path)
     try:
@@ -76,7 +91,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         cells = facts.num_rows * facts.num_columns
         check_size(path, max(4 * cells, sum(group.total_byte_size for group in groups)))
         return parquet.ParquetFile(path).read().to_pandas()
-    except (ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: the Parquet file cannot be read ({error}).") from None
 
 
@@ -101,9 +116,9 @@ def _missing(path: Path, layouts: Layouts, row: Sequence[str]) -> MissingColumns
     return MissingColumns(f"{path}: no header with the columns {wanted}; found {found}.")
 
 
-def _body(path: Path, names: list[str], rows: Rows) -> pd.DataFrame:
-    width = len(names)
-    lines, body = [], []
+def _body(path: Path, names: list[str], rows: Rows) -> Cells:
+    width, lines, blocks = len(names), [], []
+    block: list[str] = []
     for line, row in rows:
         if len(row) != width:
             if "".join(row[width:]).strip():
@@ -115,22 +130,37 @@ def _body(path: Path, names: list[str], rows: Rows) -> pd.DataFrame:
         # Files joined end to end repeat their header.
         if row[0][:1].casefold() != names[0][:1] or not _is_header(row, names):
             lines.append(line)
-            body.append(row)
-    return pd.DataFrame(body, index=lines, columns=names, dtype="str")
+            block += row
+        if len(block) > _BLOCK_CELLS:
+            blocks.append(pa.array(block, pa.large_string()))
+            block = []
+    cells = pa.concat_arrays([*blocks, pa.array(block, pa.large_string())])
+    return lines, (cells.take(np.arange(first, len(cells), width)) for first in range(width))
 
 
-def _table(path: Path, names: list[str], cells: pd.DataFrame, layout: Sequence[str]) -> Table:
+def _table(path: Path, names: list[str], body: Cells, layout: Sequence[str]) -> Table:
     for column in layout:
         if names.count(column_key(column)) > 1:
             raise InputError(f"{path}: two columns are named {column!r}.")
-    if cells.empty:
+    lines, columns = body
+    if not len(lines):
         raise InputError(f"{path}: the table has a header but no rows.")
-    cells = cells.set_axis(names, axis=1)
-    cells = cells.loc[:, ~cells.columns.duplicated() & (cells.columns != "")]
-    for column in cells:
-        trimmed = cells[column].str.strip().str.normalize("NFC")
-        cells[column] = trimmed.str.replace(f"^'('*{FORMULA_START})", r"\1", regex=True)
-    return Table(path, cells, tuple(layout))
+    cells: dict[str, pd.Series] = {}
+    index = pd.Index(lines)
+    for name, column in zip(names, columns, strict=True):
+        if name and name not in cells:
+            cells[name] = pd.Series(_tidy(column), index, dtype="str")
+    return Table(path, pd.DataFrame(cells), tuple(layout))
+
+
+def _tidy(column: pa.Array) -> pa.Array:
+    """Trim, spell accents one way, and undo the writer's guard against formulas."""
+    column = compute.utf8_trim_whitespace(column)
+    if not compute.all(compute.string_is_ascii(column)).as_py():
+        column = pa.array([unicodedata.normalize("NFC", cell) for cell in column.to_pylist()])
+    if compute.any(compute.starts_with(column, "'")).as_py():
+        column = compute.replace_substring_regex(column, f"^'('*{FORMULA_START})", r"\1")
+    return column
 
 
 def _fills(row: Sequence[str], width: int) -> bool:

@@ -20,12 +20,13 @@ def readings(path: Path) -> Iterable[Rows]:
     """A workbook's sheets, or text split at each separator."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return _sheets(path)
-    text = read_text(path)
+    # As bytes, since StringIO would hold four for each character.
+    text = read_text(path).encode()
     return (_split(path, text, separator) for separator in _SEPARATORS)
 
 
-def _split(path: Path, text: str, separator: str) -> Rows:
-    lines = io.StringIO(text, newline="")
+def _split(path: Path, text: bytes, separator: str) -> Rows:
+    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:

@@ -1,11 +1,13 @@
 """A table's cells as text, and their checked reading as names or numbers."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from roadsight.errors import InputError, name_some
 
@@ -37,6 +39,10 @@ class Table:
 
     def numbers(self, column: str, *, allow_empty: bool = False) -> np.ndarray:
         """Parse a column written with a decimal point or a decimal comma. Empty cells are NaN."""
+        values = self.text(column, allow_empty=True)
+        with suppress(pa.ArrowInvalid):
+            if np.isfinite(plain := pa.array(values).cast(pa.float64()).to_numpy()).all():
+                return plain.copy()
         values = self.text(column, allow_empty=allow_empty).str.replace("\u2212", "-")
         with_comma = values.str.contains(",", regex=False)
         if with_comma.any():

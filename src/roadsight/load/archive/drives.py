@@ -1,6 +1,5 @@
 """Surveyed files, and the drives that one or several of them make up."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -10,7 +9,7 @@ import numpy as np
 
 from roadsight.load.archive.locations import SourceFile
 from roadsight.recordings.base import Frame, Recording, Size
-from roadsight.recordings.file_times import time_in_name_s
+from roadsight.recordings.camera_names import camera_of, numbers_in, time_in_name_s
 from roadsight.recordings.video import Video
 
 _SEAM_TOLERANCE_S = 5.0
@@ -57,6 +56,10 @@ class DriveRecording(Recording):
     def size(self) -> Size:  # type: ignore[override]
         return self._open(self._files[0].survey.file).size
 
+    @property
+    def keyframe_times_s(self) -> np.ndarray:
+        return np.concatenate([np.add(file.survey.cuts_s, file.start_s) for file in self._files])
+
     def is_intact(self, start_s: float, end_s: float) -> bool:
         return all(
             self._open(file.survey.file).is_intact(start_s - file.start_s, end_s - file.start_s)
@@ -79,12 +82,6 @@ def files_during(drive: Drive, start_s: float, end_s: float) -> Drive:
     return tuple(file for file in drive if file.start_s < end_s and file.end_s > start_s)
 
 
-def camera_of(file: SourceFile) -> tuple[str, str]:
-    """Files of one camera share a folder, and a name but for its digits."""
-    path = PurePosixPath(file.name)
-    return str(path.parent), re.sub(r"\d+", "0", path.name)
-
-
 def group_drives(surveys: Iterable[Survey], *, join: bool) -> Iterator[Drive]:
     """With `join`, a file continues the one before it unless something shows a break."""
     run: list[Survey] = []
@@ -105,7 +102,7 @@ def _place(run: list[Survey]) -> Drive:
 
 
 def _continues(before: Survey, after: Survey) -> bool:
-    if camera_of(before.file) != camera_of(after.file) or before.cut_short:
+    if camera_of(before.file.name) != camera_of(after.file.name) or before.cut_short:
         return False
     if any(survey.failure or survey.is_still for survey in (before, after)):
         return False
@@ -115,7 +112,3 @@ def _continues(before: Survey, after: Survey) -> bool:
         return abs(second_s - first_s - before.duration_s) <= _SEAM_TOLERANCE_S
     counters = zip(*map(numbers_in, stems), strict=True)
     return [later - earlier for earlier, later in counters if later != earlier] == [1]
-
-
-def numbers_in(name: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", name)]

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from roadsight.load.archive.drives import Drive, camera_of, group_drives, numbers_in
+from roadsight.load.archive.drives import Drive, group_drives
 from roadsight.load.archive.engines import Engine
 from roadsight.load.archive.locations import SourceFile
 from roadsight.load.archive.pieces import MOST_THUMBNAILS, Piece, split_drive
 from roadsight.load.archive.worker import Scored, Window
 from roadsight.load.model import LoadModel
 from roadsight.progress import progress
+from roadsight.recordings.camera_names import camera_of, numbers_in
 
 _FEW_FILES = 50
 COLUMNS = ["video", "start_s", "end_s", "load", "percentile", "status"]
@@ -50,7 +51,7 @@ def score_archive(
 ) -> ScoredArchive:
     archive = ScoredArchive()
     if join:
-        files = sorted(files, key=lambda file: (camera_of(file), numbers_in(file.name)))
+        files = sorted(files, key=lambda file: (camera_of(file.name), numbers_in(file.name)))
 
     def pieces() -> Iterator[Piece]:
         for drive in group_drives(engine.survey(files), join=join):

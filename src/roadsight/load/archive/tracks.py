@@ -1,6 +1,7 @@
 """The GPS track of each drive."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from roadsight.recordings.gps.align import GpsLogs
 from roadsight.recordings.gps.track import Track
 from roadsight.recordings.video import Video
 
+_MOST_REASONS = 5
+
 
 def drive_tracks(
     drives: Mapping[str, Drive],
@@ -18,15 +21,22 @@ def drive_tracks(
     logs: GpsLogs,
 ) -> dict[str, Track | None]:
     """A log that cannot be used is named in a warning, since the scores stand without it."""
+    recordings = {
+        Path(file.survey.file.location): DriveRecording((Placed(file.survey, 0.0),), open_file)
+        for drive in drives.values()
+        for file in drive
+        if not is_remote(file.survey.file.location)
+    }
+    errors: list[InputError] = []
+    tracks = logs.tracks(recordings, errors.append)
+    reasons = list(dict.fromkeys(map(str, errors)))
+    for reason in reasons[:_MOST_REASONS]:
+        warn(f"GPS is left out. {reason}")
+    if len(reasons) > _MOST_REASONS:
+        warn(f"GPS is left out for {len(reasons) - _MOST_REASONS} more videos too.")
 
     def fixes(placed: Placed, trim: bool) -> np.ndarray:
-        location, track = placed.survey.file.location, None
-        if not is_remote(location):
-            alone = DriveRecording((Placed(placed.survey, 0.0),), open_file)
-            try:
-                track = logs.track_for(location, alone)
-            except InputError as error:
-                warn(f"GPS is left out. {error}")
+        track = tracks.get(Path(placed.survey.file.location))
         if track is None:
             return np.empty((4, 0))
         columns = track.columns

@@ -1,20 +1,23 @@
 """Each video's GPS track, on the video's clock."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from roadsight.arguments import as_list
-from roadsight.errors import InputError, warn
+from roadsight.errors import InputError, name_some, warn
 from roadsight.recordings.base import Recording
-from roadsight.recordings.gps.clocks import video_start_s
+from roadsight.recordings.camera_names import camera_of
+from roadsight.recordings.gps.clocks import Reading, video_start
 from roadsight.recordings.gps.embedded import camera_time_s, read_gopro_log
 from roadsight.recordings.gps.files import read_log
 from roadsight.recordings.gps.pairing import LogFinder
+from roadsight.recordings.gps.picture_match import supported_reading
 from roadsight.recordings.gps.repair import repair
 from roadsight.recordings.gps.track import Log, Track
 from roadsight.storage import PathLike
@@ -39,59 +42,64 @@ class GpsLogs:
         # A day's log may serve hundreds of one-minute videos.
         self._read = lru_cache(maxsize=1)(_read_and_repair)
 
-    def track_for(self, video_path: PathLike, recording: Recording) -> Track | None:
-        """Return the video's track, timed from its first frame, or None if it has no GPS.
+    def tracks(
+        self,
+        recordings: Mapping[Path, Recording],
+        failed: Callable[[InputError], None] | None = None,
+    ) -> dict[Path, Track | None]:
+        """Return each video's track, timed from its first frame, or None if it has no GPS.
 
-        Raises `InputError` if the two cannot be aligned.
+        A log that cannot be read or aligned is an `InputError`, which `failed` may take instead.
         """
-        video = Path(video_path)
+        tracks: dict[Path, Track | None] = dict.fromkeys(recordings)
+        notices: dict[str, list[Path]] = defaultdict(list)
+        cameras: dict[object, list[tuple[Path, Recording]]] = defaultdict(list)
+        for video, recording in recordings.items():
+            cameras[camera_of(video)].append((video, recording))
+        for camera in cameras.values():
+            judge_all = cache(partial(supported_reading, camera))
+            for video, recording in camera:
+                try:
+                    tracks[video], notice = self._align(video, recording, judge_all)
+                    notices[notice].append(video)
+                except InputError as error:
+                    if failed is None:
+                        raise
+                    failed(error)
+        for notice in filter(None, notices):
+            warn(f"{name_some(notices[notice], 3)}: {notice}")
+        return tracks
+
+    def _align(
+        self, video: Path, recording: Recording, judge_all: Callable[[Log, Track], Reading | None]
+    ) -> tuple[Track | None, str]:
         path, shared = self._find(video)
         if path:
             log, track = self._read(path)
         elif embedded := read_gopro_log(video):
             log, track = embedded, repair(embedded)
         else:
-            return None
+            return None, ""
         if log.clock == "frames":
             log = replace(log, times_s=log.times_s / recording.frame_rate, clock="video")
             track = repair(log)
         if track is not None:
-            start_s = video_start_s(
+            judge = judge_all if shared else partial(supported_reading, [(video, recording)])
+            start = video_start(
                 log,
                 duration_s=recording.duration_s,
                 camera_s=camera_time_s(video),
                 offset_s=self._offset_s,
                 shared=shared,
-                judge=partial(_start_matching_picture, recording, track),
+                judge=partial(judge, log, track),
                 names=f"{video} and {path or 'its embedded GPS'}",
             )
-            aligned = track.during(start_s, recording.duration_s)
+            aligned = track.during(start.time_s, recording.duration_s)
             if np.isfinite(aligned.at(np.arange(0, recording.duration_s, 0.5)).latitude).any():
-                return aligned
-        warn(f"{path or video}: the GPS has no fix during the video, so it is not used.")
-        return None
+                return aligned, start.notice
+        return None, "the GPS has no fix during the video, so it is not used."
 
 
 def _read_and_repair(path: Path) -> tuple[Log, Track | None]:
     log = read_log(path)
     return log, repair(log)
-
-
-def _start_matching_picture(
-    recording: Recording, track: Track, starts_s: Sequence[float]
-) -> float | None:
-    """The start at which GPS speed clearly follows the picture's motion best, if there is one."""
-    from roadsight.recordings.flow import picture_motion
-
-    times_s = np.arange(0.5, min(recording.duration_s, 180) - 0.5, 2.0)
-    if len(times_s) < 10:
-        return None
-    motion = np.sqrt(picture_motion(recording, times_s).flow)
-    agreement = []
-    for start_s in starts_s:
-        speed = track.during(start_s, times_s[-1]).at(times_s).speed_mps
-        known = np.isfinite(speed + motion)
-        varies = known.sum() >= 10 and speed[known].std() > 1 and motion[known].std() > 0
-        agreement.append(np.corrcoef(np.sqrt(speed[known]), motion[known])[0, 1] if varies else 0)
-    *_, second, best = sorted([0.0, *agreement])
-    return starts_s[int(np.argmax(agreement))] if best > max(0.7, second + 0.3) else None

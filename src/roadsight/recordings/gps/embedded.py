@@ -10,8 +10,8 @@ import av
 import numpy as np
 
 from roadsight.model import Floats
+from roadsight.recordings.camera_names import time_in_name_s
 from roadsight.recordings.container import open_container
-from roadsight.recordings.file_times import time_in_name_s
 from roadsight.recordings.gps.track import Log
 
 _GPS9 = np.dtype([("values", ">i4", 7), ("precision", ">u2"), ("fix", ">u2")])

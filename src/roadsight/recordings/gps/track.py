@@ -20,7 +20,7 @@ _REACH_S = 3.0
 Clock = Literal["video", "frames", "epoch", "time of day"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Log:
     """Records in file order. One without a fix has NaN for its position."""
 
@@ -42,7 +42,7 @@ class Fixes(NamedTuple):
     speed_mps: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Track:
     """Fixes at strictly ascending times. A speed that the receiver did not give is NaN."""
 

@@ -1,8 +1,11 @@
-"""The time that a camera wrote into a file's name."""
+"""What the name that a camera gave a file says about it."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import PurePath
+
+from roadsight.storage import PathLike
 
 _TIME = re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,2}(\d\d)\D?(\d\d)\D?(\d\d)")
 
@@ -14,3 +17,12 @@ def time_in_name_s(stem: str) -> float | None:
             moment = datetime.strptime("".join(match.groups()), "%Y%m%d%H%M%S")
             return moment.replace(tzinfo=UTC).timestamp()
     return None
+
+
+def camera_of(path: PathLike) -> tuple[str, str]:
+    """Files of one camera share a folder, and a name but for its digits."""
+    return str(PurePath(path).parent), re.sub(r"\d+", "0", PurePath(path).name)
+
+
+def numbers_in(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", name)]
