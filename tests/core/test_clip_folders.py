@@ -32,3 +32,8 @@ def test_a_list_of_drives_that_names_no_clips_is_refused(folder):
     (folder / "clips.csv").write_text("name,drive\n007,monday\n")
     with pytest.raises(InputError, match="no column 'clip'"):
         match_clips(folder, RATINGS)
+
+
+def test_clips_with_no_location_share_none(folder):
+    (folder / "clips.csv").write_text("clip,location_group\n007,NA\ncafé,3\n", "utf-8")
+    assert match_clips(folder, RATINGS)["location"].tolist() == ["", "3"]

@@ -71,3 +71,12 @@ def test_numbers_survive_a_round_trip(tmp_path_factory, values):
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
     write_table(pd.DataFrame({"item": "a", "mu": values}), path)
     assert read_table(path, ["item", "mu"]).numbers("mu").tolist() == values
+
+
+def test_words_for_an_empty_cell_are_empty_only_where_a_number_may_be(tmp_path):
+    (tmp_path / "t.csv").write_text("item,s\nNA,NA\nb,n/a\nc,NaN\nd,\ne,2\n")
+    table = read_table(tmp_path / "t.csv", ["item", "s"])
+    assert pd.isna(table.numbers("s", allow_empty=True)).tolist() == [True] * 4 + [False]
+    assert table.text("item").iloc[0] == "NA"
+    with pytest.raises(InputError, match="line 5: s is empty"):
+        table.numbers("s")

@@ -140,6 +140,36 @@ def test_the_picture_decides_between_start_and_end(tmp_path):
         assert_ten_metres_a_second(aligned(video))
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda moment: f"{moment:%d/%m/%Y %H:%M:%S}",
+        lambda moment: f"{moment:%m/%d/%Y %I:%M:%S %p}",
+        lambda moment: f"{moment:%d.%m.%y %H:%M:%S}",
+        lambda moment: f"{moment:%d %b %Y %H:%M:%S}",
+        lambda moment: f"{moment.timestamp() / 86_400 + 25_569:.9f}",
+    ],
+)
+def test_dates_in_any_spelling_keep_days_apart(tmp_path, spell):
+    noon, log = datetime(2024, 3, 9, 12, tzinfo=UTC), tmp_path / "log.csv"
+
+    def write_log(*days):
+        rows = [
+            f"{spell(noon + timedelta(day, second))},{degrees(10 * second + 900 * day)[0]},4"
+            for day in days
+            for second in range(-2, 16)
+        ]
+        log.write_text("\n".join(["timestamp,lat,lon", *rows]))
+
+    video = write_drive(tmp_path / "a.mp4", 10, created=noon.isoformat())
+    for days in ([0], [-1, 0, 1]):
+        write_log(*days)
+        assert_ten_metres_a_second(aligned(video, gps=log))
+    write_log(2)
+    with pytest.raises(InputError, match="cannot be aligned"):
+        aligned(video, gps=log)
+
+
 def test_one_camera_has_one_clock_against_a_shared_log(tmp_path):
     """The first file's stop shows the time zone. Alone, the steady ones could not tell."""
 

@@ -1,5 +1,6 @@
 """The `roadsight` command."""
 
+import io
 import signal
 import sys
 import warnings
@@ -77,6 +78,8 @@ def _root(
 def main() -> None:
     """Run a command, and turn each expected failure into one line and an exit code."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows is not UTF-8
     # A scheduler's or a container's stop should clear scratch files as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

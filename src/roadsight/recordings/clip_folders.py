@@ -12,6 +12,7 @@ from roadsight.errors import InputError, name_some
 from roadsight.recordings.find import find_media
 from roadsight.storage import PathLike
 from roadsight.tables.reader import MissingColumns, read_table
+from roadsight.tables.table import blank_if_missing
 
 CLIP_LIST = "clips.csv"
 Clips = PathLike | Iterable[PathLike]
@@ -60,5 +61,8 @@ def _read_list(path: Path) -> pd.DataFrame | None:
     layouts = [["clip", origin] for origin in _ORIGINS] + [["drive"]] * (path.name == CLIP_LIST)
     with suppress(MissingColumns):
         table = read_table(path, *layouts, aliases=_ALIASES)
-        return table.cells.assign(clip=table.text("clip"))
+        cells = table.cells.assign(clip=table.text("clip"))
+        if table.has("location_group"):
+            cells["location_group"] = blank_if_missing(cells["location_group"])
+        return cells
     return None

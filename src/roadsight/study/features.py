@@ -38,7 +38,11 @@ def _read(source: TableSource) -> pd.DataFrame:
     table = read_table(source, ["item"], aliases={"item": ["clip"]})
     items = table.text("item")
     table.refuse(items.duplicated(), "item", "is listed twice")
-    numbers = {column: table.numbers(column) for column in table.cells if column != "item"}
+
+    def is_feature(column: str) -> bool:
+        return column != "item" and any(map(str.isdigit, table.cells[column].iloc[0]))
+
+    numbers = {column: table.numbers(column) for column in filter(is_feature, table.cells)}
     if not numbers:
         raise InputError(f"{table.path}: there are no columns of features beside item.")
     return pd.DataFrame(numbers, pd.Index(items, name="item"))

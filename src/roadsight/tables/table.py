@@ -44,6 +44,7 @@ class Table:
             if np.isfinite(plain := pa.array(values).cast(pa.float64()).to_numpy()).all():
                 return plain.copy()
         values = self.text(column, allow_empty=allow_empty).str.replace("\u2212", "-")
+        values = blank_if_missing(values) if allow_empty else values
         with_comma = values.str.contains(",", regex=False)
         if with_comma.any():
             grouped = values.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -67,3 +68,8 @@ class Table:
 def column_key(name: str) -> str:
     """The form in which column names are compared: `Time (s)` equals `time_s`."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def blank_if_missing(cells: pd.Series) -> pd.Series:
+    """R, pandas and databases each have a word for an empty cell."""
+    return cells.mask(cells.str.fullmatch(r"nan|#?n/?a|null|none", case=False), "")

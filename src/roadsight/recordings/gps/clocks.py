@@ -128,6 +128,8 @@ def video_start(
 
 
 def _on_clock_of(log: Log, camera_s: float) -> float:
-    if log.clock != "time of day":
-        return camera_s
-    return camera_s - DAY_S * round((camera_s - sum(log.span_s) / 2) / DAY_S)
+    middle_s = sum(log.span_s) / 2
+    if log.clock == "time of day":
+        return camera_s - DAY_S * round((camera_s - middle_s) / DAY_S)
+    readings = (camera_s - shift_s for shift_s in (0, *log.other_dates_s))
+    return min(readings, key=lambda moment_s: abs(moment_s - middle_s))

@@ -30,6 +30,8 @@ class Log:
     speed_mps: Floats
     clock: Clock
     """What `times_s` counts."""
+    other_dates_s: tuple[float, ...] = ()
+    """How much later the log is if its date, such as 01/02/2024, is read in another order."""
 
     @property
     def span_s(self) -> tuple[float, float]:
