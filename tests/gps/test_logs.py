@@ -140,6 +140,7 @@ def test_the_picture_decides_between_start_and_end(tmp_path):
         assert_ten_metres_a_second(aligned(video))
 
 
+@pytest.mark.filterwarnings("ignore:.*The picture does not rule out")
 @pytest.mark.parametrize(
     "spell",
     [

@@ -8,6 +8,7 @@ import pytest
 
 from roadsight import LoadModel
 from roadsight.recordings.video import Video
+from roadsight.recordings.writer import write_video
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,18 @@ def test_whole_files_show_the_references_pictures(outcome, folder):
     for name in outcome[0]["same"]:
         pictures = Video(folder / "in" / name).read(times_s, size)
         assert abs(pictures - reference).mean(axis=(1, 2, 3, 4)).max() < 3, name
+
+
+def test_copies_keep_each_files_pictures(outcome, folder):
+    times_s, size = [0, 0.4], (90, 160)
+    for name in outcome[0]["same"]:
+        video = Video(folder / "in" / name)
+        pictures = (picture for _, picture, _ in video.for_encoder(times_s, (270, 480)))
+        write_video(folder / "copy.mp4", pictures, frame_rate=1, crf=10)
+        error = Video(folder / "copy.mp4").read([0, 1], size) - video.read(times_s, size).astype(
+            int
+        )
+        assert abs(error).mean() < 2 and abs(error.mean(axis=(0, 1, 2, 3))).max() < 1.5, name
 
 
 def test_whole_files_score_like_the_reference(outcome):

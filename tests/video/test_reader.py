@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from roadsight import InputError
 from roadsight.recordings.find import distinct_names, find_media
 from roadsight.recordings.video import Video
+from roadsight.recordings.writer import write_video
 
 COUNT, RATE = 1500, 25
 
@@ -82,3 +83,13 @@ def test_folders_are_searched_and_names_kept_apart(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert distinct_names(find_media([tmp_path, tmp_path / "a/x.MP4"])) == ["a/x.MP4", "b/x.MP4"]
+
+
+@pytest.mark.parametrize("matrix", ["bt709", "smpte170m"])
+def test_a_copy_keeps_strong_colours(tmp_path, ffmpeg, matrix):
+    source = ["-f", "lavfi", "-i", "color=0x20c040:s=64x36:d=0.2,format=rgb24"]
+    convert = ["-vf", f"scale=out_color_matrix={matrix},format=yuv420p", "-colorspace", matrix]
+    subprocess.run([ffmpeg, "-v", "error", *source, *convert, tmp_path / "a.mp4"], check=True)
+    pictures = [picture for _, picture, _ in Video(tmp_path / "a.mp4").for_encoder([0], (17, 31))]
+    write_video(tmp_path / "b.mp4", pictures * 2, frame_rate=10)
+    assert abs(Video(tmp_path / "b.mp4").read([0]) - np.array([0x20, 0xC0, 0x40])).max() <= 4

@@ -42,9 +42,9 @@ def write_clips(video: Video, paths: Mapping[float, Path]) -> Iterator[Path]:
     def write(starts_s: Floats) -> Iterator[Path]:
         # A little late, so that a start halfway between two frames always rounds the same way.
         times = np.add.outer(starts_s, np.arange(length) / video.frame_rate + 1e-4)
-        frames = video.frames_at(times.ravel(), size)
+        frames = video.for_encoder(times.ravel(), size)
         for start_s in starts_s:
-            pictures = (frame.pixels[0] for frame in islice(frames, length))
+            pictures = (picture for _, picture, _ in islice(frames, length))
             write_video(paths[start_s], pictures, frame_rate=video.frame_rate)
             yield paths[start_s]
 

@@ -1,14 +1,18 @@
-"""Turning a decoded frame into upright RGB of a given size."""
+"""Turning a decoded frame into an upright picture of a given size."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from av import VideoFrame
 from av.sidedata.sidedata import Type
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from roadsight.model import Pixels
 from roadsight.recordings.base import Size
 
 _PQ, _HLG = 16, 18  # transfer characteristics, as ITU-T H.273 numbers them
+BT709, _BT601 = 1, 6
+_PLAIN_MATRICES = {BT709: BT709, 2: _BT601, 5: _BT601, _BT601: _BT601}  # 2 is unspecified
 _WHITE_NITS = 203.0
 _BT2020_LUMA = np.array([0.2627, 0.6780, 0.0593], np.float32)
 _BT2020_TO_BT709 = np.array(
@@ -42,6 +46,28 @@ class PictureConverter:
         if transposed:
             pixels = pixels.swapaxes(0, 1)
         return np.ascontiguousarray(pixels[::row_step, ::column_step], np.uint8)
+
+    def for_encoder(self, frame: VideoFrame, size: Size) -> VideoFrame | Pixels:
+        """Ordinary video stays in YUV, since going through RGB costs as much as encoding."""
+        if not (
+            frame.format.name == "yuv420p"
+            and frame.color_range != ColorRange.JPEG
+            and frame.colorspace in _PLAIN_MATRICES
+            and frame.color_trc not in (_PQ, _HLG)
+            and _orientation(frame) == (False, 1, 1)
+        ):
+            return self(frame, size)
+        height, width = even_size(size)
+        scaled = self._scaler.reformat(frame, width, height, interpolation="AREA", threads=1)
+        # Only the pixels are copied: a frame may carry captions, or a camera's own data.
+        bare = VideoFrame.from_ndarray(scaled.to_ndarray(), "yuv420p")
+        bare.colorspace = _PLAIN_MATRICES[frame.colorspace]
+        return bare
+
+
+def even_size(size: Sequence[int]) -> Size:
+    """4:2:0 video needs even sides."""
+    return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 
 def upright_size(frame: VideoFrame, pixel_aspect: float) -> Size:

@@ -1,10 +1,11 @@
 """A video file or a still picture as a recording. Only the frames asked for are decoded."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -15,6 +16,7 @@ from roadsight.recordings.base import Frame, Recording, Size
 from roadsight.recordings.container import MAX_PICTURE_PIXELS, open_picture_stream
 from roadsight.recordings.packet_index import index_packets, read_packets
 from roadsight.recordings.pictures import PictureConverter, upright_size
+from roadsight.recordings.writer import Picture
 from roadsight.storage import PathLike
 
 _SEEK_BEYOND_PACKETS = 600
@@ -85,24 +87,33 @@ class Video(Recording):
 
     def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
         size = size or self.size
+        for time_s, pixels, damaged in self._converted(times_s, size, PictureConverter()):
+            yield Frame(time_s, pixels[None], damaged)
+
+    def for_encoder(
+        self, times_s: Iterable[float], size: Size
+    ) -> Iterator[tuple[float, Picture, bool]]:
+        """As `frames_at`, for `write_video`: each frame's time, its picture, and any damage."""
+        return self._converted(times_s, size, PictureConverter().for_encoder)
+
+    def _converted(
+        self, times_s: Iterable[float], size: Size, convert: Callable[[av.VideoFrame, Size], Any]
+    ) -> Iterator[tuple[float, Any, bool]]:
         asked = self._index.nearest_frames(np.fromiter(times_s, float))
         if (np.diff(asked) < 0).any():
             raise ValueError("times must ascend")
         wanted, repeats = np.unique(asked, return_counts=True)
-        convert = PictureConverter()
         with closing(self._decode(wanted)) as decoded:
             found = next(decoded, None)
             for number, count in zip(wanted, repeats, strict=True):
                 while found and found[0] < number:
                     found = next(decoded, None)
                 if found and found[0] == number:
-                    pixels, damaged = convert(found[1], size), found[2]
+                    picture, damaged = convert(found[1], size), found[2]
                 else:
-                    pixels, damaged = np.zeros((*size, 3), np.uint8), True
+                    picture, damaged = np.zeros((*size, 3), np.uint8), True
                 damaged = damaged or bool(self._index.spoiled[number])
-                yield from [
-                    Frame(float(self._index.times_s[number]), pixels[None], damaged)
-                ] * count
+                yield from [(float(self._index.times_s[number]), picture, damaged)] * count
 
     def _decode(self, wanted: np.ndarray) -> Generator[tuple[int, av.VideoFrame, bool], None, None]:
         """Yield the number, picture and damage of at least the wanted frames that can be read."""

@@ -9,21 +9,23 @@ import av
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from roadsight.model import Pixels
+from roadsight.recordings.pictures import BT709, even_size
 from roadsight.storage import PathLike, atomic_path
 
-_BT709 = 1
+Picture = Pixels | av.VideoFrame
+"""(height, width, 3), or a frame from `Video.for_encoder`."""
 
 
 def write_video(
-    path: PathLike, frames: Iterable[Pixels], *, frame_rate: float, crf: int = 20
+    path: PathLike, frames: Iterable[Picture], *, frame_rate: float, crf: int = 20
 ) -> None:
-    """Write (height, width, 3) frames atomically. A lower `crf` is sharper and larger."""
+    """Write frames atomically. A lower `crf` is sharper and larger."""
     with atomic_path(path) as scratch:
         # Moving the index to the front, so that playback starts early, needs a real file.
         _encode(str(scratch.absolute()), frames, frame_rate, crf, {"movflags": "+faststart"})
 
 
-def encode_video(frames: Iterable[Pixels], *, frame_rate: float, crf: int = 28) -> bytes:
+def encode_video(frames: Iterable[Picture], *, frame_rate: float, crf: int = 28) -> bytes:
     """Encode frames in memory, for a page to embed."""
     buffer = io.BytesIO()
     _encode(buffer, frames, frame_rate, crf, {})
@@ -32,7 +34,7 @@ def encode_video(frames: Iterable[Pixels], *, frame_rate: float, crf: int = 28) 
 
 def _encode(
     target: str | IO[bytes],
-    frames: Iterable[Pixels],
+    frames: Iterable[Picture],
     frame_rate: float,
     crf: int,
     options: dict[str, str],
@@ -40,20 +42,20 @@ def _encode(
     with av.open(target, "w", format="mp4", container_options=options) as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
-        stream.codec_context.colorspace = _BT709
+        # Callers write several videos side by side, which scales better than threads inside one.
+        stream.codec_context.thread_count = 1
         converter = VideoReformatter()  # keeps its tables between frames
-        for number, pixels in enumerate(frames):
+        for number, picture in enumerate(frames):
+            if not isinstance(picture, av.VideoFrame):
+                height, width = even_size(picture.shape)
+                rgb = av.VideoFrame.from_ndarray(picture, "rgb24")
+                picture = converter.reformat(
+                    rgb, width, height, "yuv420p", dst_colorspace=Colorspace.ITU709, threads=1
+                )
+                picture.colorspace = BT709
             if number == 0:
-                # 4:2:0 video needs even sides.
-                stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
-            picture = converter.reformat(
-                av.VideoFrame.from_ndarray(pixels, "rgb24"),
-                stream.width,
-                stream.height,
-                "yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                threads=1,
-            )
+                stream.height, stream.width = picture.height, picture.width
+                stream.codec_context.colorspace = picture.colorspace
             picture.pts = number
             container.mux(stream.encode(picture))
         container.mux(stream.encode(None))

@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 
 from roadsight.errors import InputError
-from roadsight.model import Pixels
-from roadsight.recordings.base import Size
 from roadsight.recordings.video import Video
-from roadsight.recordings.writer import write_video
+from roadsight.recordings.writer import Picture, write_video
 from roadsight.storage import write_bytes
 
 MAX_CLIP_S = 30
@@ -33,20 +31,22 @@ def copy_for_browsers(source: Path, folder: Path, item: str) -> Path:
     if video.cut_short or not video.is_intact(0, video.duration_s):
         raise InputError(f"{source}: part of the recording is missing or damaged.")
     frame_rate = min(video.frame_rate, _MAX_FRAME_RATE)
-    count = 1 if video.is_still else max(2, round(video.duration_s * frame_rate))
-    frames = _intact_frames(video, np.arange(count) / frame_rate, (height, width))
     if video.is_still:
-        target = folder / f"{item}.jpg"
-        (picture,) = frames
-        write_bytes(target, cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes())
-    else:
-        target = folder / f"{item}.mp4"
-        write_video(target, frames, frame_rate=frame_rate, crf=_CRF)
-    return target
+        target, frame = folder / f"{item}.jpg", next(video.frames_at([0], (height, width)))
+        _require_intact(video, 0, frame.damaged)
+        write_bytes(target, cv2.imencode(".jpg", frame.pixels[0, ..., ::-1])[1].tobytes())
+        return target
+
+    def pictures() -> Iterator[Picture]:
+        times_s = np.arange(max(2, round(video.duration_s * frame_rate))) / frame_rate
+        for time_s, picture, damaged in video.for_encoder(times_s, (height, width)):
+            _require_intact(video, time_s, damaged)
+            yield picture
+
+    write_video(folder / f"{item}.mp4", pictures(), frame_rate=frame_rate, crf=_CRF)
+    return folder / f"{item}.mp4"
 
 
-def _intact_frames(video: Video, times_s: np.ndarray, size: Size) -> Iterator[Pixels]:
-    for frame in video.frames_at(times_s, size):
-        if frame.damaged:
-            raise InputError(f"{video.path}: the picture is damaged at {frame.time_s:.1f} s.")
-        yield frame.pixels[0]
+def _require_intact(video: Video, time_s: float, damaged: bool) -> None:
+    if damaged:
+        raise InputError(f"{video.path}: the picture is damaged at {time_s:.1f} s.")
