@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,12 @@ def run(*command: object) -> Cost:
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     seconds, kilobytes = subprocess.check_output(launcher, text=True).split()
     return Cost(float(seconds), int(kilobytes) / 1024)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def ffmpeg(*arguments: object) -> None:

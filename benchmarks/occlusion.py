@@ -8,8 +8,6 @@ Captum's time is scaled up from a sample of its passes, and so is ours for C3D o
 import argparse
 import resource
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +15,7 @@ import numpy as np
 import torch
 from captum.attr import Occlusion
 from measure import make_c3d_weights
+from measure import seconds as timed
 
 from roadsight import LoadModel
 from roadsight.features.c3d import C3D
@@ -32,12 +31,6 @@ POSITIONS = 6000
 class SumHead:
     def predict(self, features: np.ndarray) -> np.ndarray:
         return features.sum(axis=1)
-
-
-def timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def captum_seconds(model: LoadModel, window: np.ndarray, sample: int) -> float:

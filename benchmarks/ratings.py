@@ -1,7 +1,6 @@
 """Ratings beside choix, evalica and trueskill: speed, held-out log-loss, and careless raters."""
 
 import argparse
-import time
 from pathlib import Path
 
 import choix
@@ -9,6 +8,7 @@ import evalica
 import numpy as np
 import pandas as pd
 import trueskill
+from measure import seconds
 from scipy.optimize import minimize_scalar
 from scipy.special import log_expit
 
@@ -42,13 +42,8 @@ def with_trueskill(outcomes):
     return Beliefs(mu, sigma**2)
 
 
-def seconds(work, repeats):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+def best_seconds(work, repeats):
+    return min(seconds(work) for _ in range(repeats))
 
 
 def speed():
@@ -56,7 +51,7 @@ def speed():
     _, outcomes = number_items(table)
     pairs = np.column_stack([outcomes.winners, outcomes.losers]).tolist()
     winners, losers = table["winner"].tolist(), table["loser"].tolist()
-    ours = seconds(lambda: fit_ratings(table), 5)
+    ours = best_seconds(lambda: fit_ratings(table), 5)
     print(f"{PAPER_ITEMS} items, {PAPER_JUDGEMENTS} judgements: roadsight {ours:.3f} s")
     peers = {
         "evalica Bradley-Terry": (lambda: with_evalica(winners, losers), 3),
@@ -65,12 +60,12 @@ def speed():
         "trueskill": (lambda: with_trueskill(outcomes), 1),
     }
     for name, (work, repeats) in peers.items():
-        theirs = seconds(work, repeats)
+        theirs = best_seconds(work, repeats)
         print(f"  {name}: {theirs:.3f} s, {theirs / ours:.1f}x ours")
-    online = seconds(lambda: fit_ratings(table, method="online"), 3)
+    online = best_seconds(lambda: fit_ratings(table, method="online"), 3)
     print(f"  roadsight online: {online:.3f} s")
     large = simulate_judgements(make_crowd(0, items=10 * PAPER_ITEMS), 10 * PAPER_JUDGEMENTS)
-    tenfold = seconds(lambda: fit_ratings(large), 3)
+    tenfold = best_seconds(lambda: fit_ratings(large), 3)
     print(f"Ten times the size: {tenfold:.3f} s, {tenfold / ours:.1f}x the time")
 
 
