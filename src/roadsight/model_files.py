@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ import safetensors.numpy
 
 from roadsight.errors import InputError
 from roadsight.storage import PathLike, json_digest, write_bytes
+
+_BUILT_IN_KINDS = {"starter": "load", "demo": "driver"}
 
 
 def save_model_file(
@@ -30,16 +33,19 @@ def save_model_file(
 
 
 def model_file_kind(path: PathLike) -> str:
-    return str(_read_header(Path(path))["kind"])
+    built_in = _BUILT_IN_KINDS.get(path) if isinstance(path, str) else None
+    return built_in or str(_read_header(Path(path))["kind"])
 
 
 def open_model_file(
     path: PathLike, *, kind: str, newest_version: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the details and arrays of a file written by `save_model_file`."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a {type(path).__name__} was given; a {kind} model is needed.")
+    if (found := model_file_kind(path)) != kind:
+        raise InputError(f"{path}: this is a {found} model; a {kind} model is needed.")
     header = _read_header(Path(path))
-    if header["kind"] != kind:
-        raise InputError(f"{path}: this is a {header['kind']} model; a {kind} model is needed.")
     if header["version"] > newest_version:
         raise InputError(
             f"{path}: a newer roadsight saved this model (format {header['version']}; this "
@@ -59,6 +65,10 @@ def _checksum(details: object, arrays: Mapping[str, np.ndarray]) -> str:
 def _read_header(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{path}: there is no such model file.")
+    if path.suffix.lower() == ".onnx":
+        raise InputError(
+            f"{path}: only probe and explain take ONNX; give the model that it came from."
+        )
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})["roadsight"])

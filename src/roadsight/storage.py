@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,9 +18,8 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block finishes."""
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"{target}: this is a folder; give the name of a file to write.")
+    target = Path(path).resolve() if Path(path).is_symlink() else Path(path)
+    require_file(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays last, since writers choose a format by it.
     scratch = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
@@ -37,24 +36,14 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def check_output(out: PathLike, *inputs: object) -> None:
-    """Refuse, before any long work, a name that cannot be written or that would replace input."""
-    target = Path(out).resolve()
-    if target.is_dir():
-        raise InputError(f"{out}: this is a folder; give the name of a file to write.")
-    if any(isinstance(one, str | os.PathLike) and Path(one).resolve() == target for one in inputs):
-        raise InputError(f"{out}: this file is part of the input; write elsewhere.")
-    folder = next(parent for parent in target.parents if parent.exists())
-    if not folder.is_dir():
-        raise InputError(f"{folder}: this is a file; give a folder for the results.")
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"{folder}: permission to write there is denied.")
+def require_file(target: Path) -> None:
+    if target.exists() and not target.is_file():
+        kind = "a folder" if target.is_dir() else "a device or a pipe"
+        raise InputError(f"{target}: this is {kind}; give the name of a file to write.")
 
 
-def check_output_folder(out: PathLike | None, names: Iterable[str], *inputs: object) -> None:
-    """The same for each file that a command will write in `out`, if it is to write any."""
-    for name in names if out is not None else ():
-        check_output(Path(out or "", name), *inputs)
+def why_no_file(path: Path) -> str:
+    return "this is a folder; give a file." if path.is_dir() else "there is no such file."
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:
@@ -63,7 +52,11 @@ def write_bytes(path: PathLike, data: bytes) -> None:
 
 
 def write_json(path: PathLike, value: object) -> None:
-    write_bytes(path, (json.dumps(value, indent=2, allow_nan=False) + "\n").encode())
+    write_bytes(path, json_bytes(value))
+
+
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=2, allow_nan=False) + "\n").encode()
 
 
 def cache_dir() -> Path:

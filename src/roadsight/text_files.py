@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from roadsight.errors import InputError
-from roadsight.storage import PathLike
+from roadsight.storage import PathLike, why_no_file
 
 MAX_BYTES = 256 * 2**20
 
@@ -19,6 +19,6 @@ def read_text(path: PathLike) -> str:
 
 def check_size(path: Path, unpacked_bytes: int = 0) -> None:
     if not path.is_file():
-        raise InputError(f"{path}: there is no such file.")
+        raise InputError(f"{path}: {why_no_file(path)}")
     if max(path.stat().st_size, unpacked_bytes) > MAX_BYTES:
         raise InputError(f"{path}: the file is over the limit of {MAX_BYTES >> 20} MB.")

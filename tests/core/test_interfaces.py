@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
 
@@ -49,3 +50,15 @@ def test_links_in_the_docs_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_numpy_numbers_are_taken_and_a_bad_seed_is_named():
+    assert type(roadsight.simulate(minutes=np.float32(0.5), seed=np.int64(3)).seed) is int
+    with pytest.raises(roadsight.InputError, match="seed must be a whole number"):
+        roadsight.train("clips", seed=-1)
+
+
+@pytest.mark.parametrize("model", ["demo", object()])
+def test_the_wrong_kind_of_model_is_named(model):
+    with pytest.raises(roadsight.InputError, match="a load model is needed"):
+        roadsight.watch("drive.mp4", model=model)

@@ -11,6 +11,8 @@ import pytest
 from footage import write_street
 
 import roadsight
+from roadsight.outputs.record import RECORD, publish
+from roadsight.recordings.find import find_media
 
 IN_A_FOLDER = {
     "demo": lambda out: roadsight.demo(out),
@@ -68,3 +70,58 @@ def test_a_terminal_shows_progress(tmp_path):
     command = [sys.executable, "-m", "roadsight", "score", "drive.mp4", "-o", "out", "--no-report"]
     subprocess.run(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
     assert b"Scoring" in os.read(screen, 1 << 16)
+
+
+def test_results_never_cost_a_users_file(tmp_path):
+    def files():
+        return {path.name: path.read_bytes() for path in (tmp_path / "out").glob("[!.]*")}
+
+    publish("out", "first", {"a.csv": b"1", "b.csv": b"1", "c.csv": b"1", "d.csv": b"1"})
+    for name in ("b.csv", "d.csv", "own.csv"):
+        (tmp_path / "out" / name).write_bytes(b"mine")
+    with pytest.warns(roadsight.RoadsightWarning, match=r"kept as (b|own)\.csv\.1\.bak") as notices:
+        publish("out", "first", {"a.csv": b"2", "b.csv": b"2", "own.csv": b"2"})
+    assert len(notices) == 2
+    mine = dict.fromkeys(["b.csv.1.bak", "own.csv.1.bak", "d.csv"], b"mine")
+    assert files() == mine | dict.fromkeys(["a.csv", "b.csv", "own.csv"], b"2")
+    with pytest.warns(roadsight.RoadsightWarning, match="not from `second`"):
+        publish("out", "second", {"a.csv": b"3"})
+    assert files()["a.csv.1.bak"] == b"2" and files()["b.csv"] == b"2"
+
+
+def test_a_record_cannot_name_a_file_outside_its_folder(tmp_path):
+    publish("out", "first", {"a.csv": b"not read"})
+    record = tmp_path / "out" / RECORD
+    record.write_text(record.read_text().replace("a.csv", "../drive.mp4"))
+    publish("out", "first", {})
+    assert (tmp_path / "drive.mp4").exists()
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda: roadsight.train("clips", "mu.csv", out="drive.mp4"), "not a model"),
+        (lambda: roadsight.train_driver("tub", out="predictions.csv"), "not a model"),
+        (lambda: roadsight.predict_driver("demo", "tub", out="drive.mp4"), "is a table"),
+        (lambda: roadsight.predict_driver("demo", "drive.mp4", out="drive.csv"), "the input"),
+        (lambda: roadsight.extract_features("clips", out="clips.csv"), "the input"),
+        (lambda: roadsight.export_driver("demo", out="config.onnx"), "would replace this"),
+        (lambda: roadsight.rate("predictions.csv", out=os.devnull), "a device"),
+    ],
+)
+def test_a_file_of_another_kind_is_not_replaced(tmp_path, write, cause):
+    (tmp_path / "clips").mkdir()
+    for name in ("clips/a.jpg", "clips.csv", "drive.csv", "config.toml"):
+        (tmp_path / name).write_text("clip,drive\na,monday\n")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    with pytest.raises(roadsight.InputError, match=cause):
+        write()
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_results_are_not_taken_for_drives(tmp_path):
+    publish("why", "explain", {"overlay.mp4": b"1"})
+    publish("cut", "clips", {"clip.mp4": b"1"})
+    assert [path.name for path in find_media(".")] == ["drive.mp4"]
+    assert [path.name for path in find_media(".", stills=True)] == ["clip.mp4", "drive.mp4"]
+    assert [path.name for path in find_media("cut")] == ["clip.mp4"]

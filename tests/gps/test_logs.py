@@ -148,6 +148,13 @@ def test_the_picture_decides_between_start_and_end(tmp_path):
         lambda moment: f"{moment:%m/%d/%Y %I:%M:%S %p}",
         lambda moment: f"{moment:%d.%m.%y %H:%M:%S}",
         lambda moment: f"{moment:%d %b %Y %H:%M:%S}",
+        lambda moment: f"{moment:%H:%M:%S %d/%m/%Y}",
+        lambda moment: f"{moment:%a %b %d %H:%M:%S UTC %Y}",
+        lambda moment: f"{moment:%Y:%m:%d %H:%M:%S}",
+        lambda moment: f"{moment:%Y%m%d%H%M%S}",
+        lambda moment: f"{moment:%Y%m%dT%H%M%SZ}",
+        lambda moment: f"{moment:%d-%m-%Y %I:%M:%S} {'a.m.' if moment.hour < 12 else 'p.m.'}",
+        lambda moment: f"{moment - timedelta(hours=3.5):%d/%m/%Y %H:%M:%S} -03:30",
         lambda moment: f"{moment.timestamp() / 86_400 + 25_569:.9f}",
     ],
 )
@@ -169,6 +176,21 @@ def test_dates_in_any_spelling_keep_days_apart(tmp_path, spell):
     write_log(2)
     with pytest.raises(InputError, match="cannot be aligned"):
         aligned(video, gps=log)
+
+
+def test_a_date_that_cannot_be_read_is_not_dropped(tmp_path):
+    (tmp_path / "a.csv").write_text("timestamp,lat,lon\n09 mars 2024 10:14:30,50,4\n")
+    with pytest.raises(InputError, match=r"line 2.*date that cannot be read"):
+        read_log(tmp_path / "a.csv")
+
+
+def test_a_folders_only_log_serves_videos_of_other_names(video, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/day.gpx").write_bytes(gpx(fixes(np.arange(-4, 30))))
+    assert_ten_metres_a_second(aligned(video, gps=tmp_path / "logs"))
+    (tmp_path / "logs/other.gpx").write_bytes(gpx(fixes(np.arange(-4, 30))))
+    with pytest.warns(RoadsightWarning, match="no GPS log is named like"):
+        assert aligned(video, gps=tmp_path / "logs") is None
 
 
 def test_one_camera_has_one_clock_against_a_shared_log(tmp_path):

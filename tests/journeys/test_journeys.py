@@ -121,3 +121,16 @@ def test_the_network_builder(run_cli):
     assert "steer_r2" in json.loads(Path("evaluation/metrics.json").read_text())
     assert set(pd.read_csv("probe/slopes.csv")["output"]) == {"steer", "throttle"}
     assert json.loads(Path("why/map.json").read_text())["output"] == "steer"
+
+
+def test_a_joined_drives_peak_can_be_explained(run_cli):
+    for number in (1, 2):
+        write_street(Path(f"card/2024 é/file{number}.mp4"), 12 + 4 * number, 4)
+    printed = run_cli("score", "card", "--join", "-o", "results", "--no-report").stdout
+    scores = pd.read_csv("results/scores.csv")
+    assert scores["file_start_s"].tolist() == [0, 2, 0, 2]
+    assert scores["file"].tolist() == ["file1.mp4"] * 2 + ["file2.mp4"] * 2
+    line = re.search("To see why: roadsight (.*)", printed)[1]
+    assert run_cli(*shlex.split(line), "--grid", "1x1x1").returncode == 0
+    value = json.loads(Path("why/map.json").read_text())["value"]
+    assert value == pytest.approx(scores["load"].max(), abs=0.01)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import av
 import cv2
+import httpx
 import numpy as np
 import pandas as pd
 import pytest
 
+import roadsight
 from roadsight import InputError, RoadsightError, RoadsightWarning
 from roadsight.api.study import Study
 from roadsight.study.features import load_hints
@@ -130,3 +132,32 @@ def test_a_newer_or_damaged_study_is_refused_untouched(new_study, fault):
     with pytest.raises(RoadsightError, match=r"newer|damaged|malformed"):
         Study(path.parent)
     assert path.read_bytes() == before
+
+
+def test_adding_a_lost_clip_restores_it(new_study, clips):
+    study = new_study()
+    (study.folder / "clips/clip1.mp4").unlink()
+    with pytest.raises(InputError, match="clip1 are missing"):
+        study.start(port=0)
+    study.add(clips)
+    assert study.intake.added == ["clip1"] and study.progress().clips == 8
+    assert (study.folder / "clips/clip1.mp4").exists()
+
+
+def test_an_export_counts_the_same_votes_in_each_table(new_study, make_rater, make_clip, tmp_path):
+    study = new_study(check_every=10)
+    with study.start(port=0) as server, httpx.Client() as client:
+        for name in "abcde":
+            rater = make_rater(client, server.links.raters, name=name).join()
+            for _ in range(20):
+                offer = rater.state["offers"][0]
+                rater.vote(choice="left" if offer["left"] < offer["right"] else "right")
+    study.exclude("e")
+    make_clip(tmp_path / "late.mp4", 99)
+    study.add(tmp_path / "late.mp4")
+    results = study.export(tmp_path / "out")
+    assert "1 clips have none yet" in results.review.reliability.advice
+    with pytest.warns(RoadsightWarning, match="practice, check and excluded votes are left out"):
+        pd.testing.assert_frame_equal(roadsight.rate(tmp_path / "out/votes.csv"), results.ratings)
+    new_study().export(tmp_path / "out")
+    assert not (tmp_path / "out/report.html").exists()

@@ -1,13 +1,13 @@
 """`roadsight.clips`: choosing and cutting the clips of a study."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from roadsight.arguments import as_list, expands_home, require_choice
+from roadsight.arguments import as_list, public, require_choice
 from roadsight.curation.candidates import Candidates
 from roadsight.curation.export import clip_name, drive_names, write_clips
 from roadsight.curation.labels import DENSITIES, FEATURES, read_scene_labels
@@ -17,16 +17,24 @@ from roadsight.curation.statistics import clip_statistics
 from roadsight.errors import InputError, name_some, warn
 from roadsight.features.detector import DEFAULT_DETECTOR, Detector
 from roadsight.load.route import POSITION_COLUMNS, add_positions
+from roadsight.outputs.checks import check_output_folder
+from roadsight.outputs.record import publish
 from roadsight.progress import progress
 from roadsight.recordings.clip_folders import CLIP_LIST
-from roadsight.recordings.find import STILL_SUFFIXES, VIDEO_SUFFIXES, distinct_names, find_media
+from roadsight.recordings.find import (
+    STILL_SUFFIXES,
+    VIDEO_SUFFIXES,
+    distinct_names,
+    files_in,
+    find_media,
+)
 from roadsight.recordings.gps.align import GpsLogs, GpsPaths
 from roadsight.recordings.video import Video
-from roadsight.storage import PathLike, check_output_folder
-from roadsight.tables.writer import write_table
+from roadsight.storage import PathLike
+from roadsight.tables.writer import table_bytes
 
 
-@expands_home
+@public
 def clips(
     videos: PathLike | Iterable[PathLike],
     *,
@@ -53,13 +61,13 @@ def clips(
     paths = find_media(videos)
     check_output_folder(out, [CLIP_LIST, "statistics.csv"], labels, *as_list(gps))
     opened = dict(zip(distinct_names(paths), map(Video, paths), strict=True))
+    drives = dict(zip(opened, drive_names(list(opened)), strict=True))
+    _refuse_other_footage(out, lambda clip: clip.rpartition("_")[0] in drives.values())
     labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
         warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
     by_path = GpsLogs(gps, paths, gps_offset_s).tracks({one.path: one for one in opened.values()})
     tracks = {name: by_path[video.path] for name, video in opened.items()}
-    if gps and (rest := [name for name, track in tracks.items() if track is None]):
-        warn(f"there is no GPS for {name_some(rest)}.")
     counter = Detector(detector, device=device, quick=True)
     found = {
         name: find_sequences(
@@ -75,17 +83,14 @@ def clips(
     if count and len(chosen) < count:
         warn(f"only {len(chosen)} of the {count} clips asked for could be chosen.")
     chosen = add_positions(chosen, tracks)
-    chosen["drive"] = chosen["video"].map(dict(zip(opened, drive_names(list(opened)), strict=True)))
+    chosen["drive"] = chosen["video"].map(drives)
     chosen["clip"] = list(map(clip_name, chosen["drive"], chosen["start_s"]))
     columns = ["clip", "drive", "location_group", "video", "start_s", "end_s", "sequence"]
     chosen = chosen.reindex(columns=[*columns, *FEATURES, "group_score", *POSITION_COLUMNS])
     if out is not None:
         estimated = any(not set(DENSITIES) <= set(labelled.get(name, ())) for name in opened)
-        _write(Path(out), chosen, sequences, opened, detector if estimated else None)
-        listing = Path(out) / "sequences.csv"
-        # The labels may be an earlier run's listing that the user has edited.
-        if labels is None or Path(labels).resolve() != listing.resolve():
-            write_table(sequences.round(3), listing)
+        _refuse_other_footage(out, set(chosen["clip"]).__contains__)
+        _write(Path(out), chosen, sequences, opened, detector if estimated else None, labels)
     return chosen
 
 
@@ -112,32 +117,40 @@ def _rule_out_damage(candidates: Candidates, videos: Mapping[str, Video]) -> Non
                 candidates.free[clip] = video.is_intact(start_s, start_s + CLIP_S)
 
 
+def _refuse_other_footage(out: PathLike | None, is_ours: Callable[[str], bool]) -> None:
+    media = [] if out is None else files_in(Path(out), VIDEO_SUFFIXES | STILL_SUFFIXES)
+    if others := [path.name for path in media if not is_ours(path.stem)]:
+        raise InputError(
+            f"{out}: the folder holds other footage or an earlier choice of clips "
+            f"({name_some(others, 3)}), which a study would take in too. Choose an empty folder."
+        )
+
+
 def _write(
     out: Path,
     chosen: pd.DataFrame,
     sequences: pd.DataFrame,
     videos: Mapping[str, Video],
     detector: str | None,
+    labels: PathLike | None,
 ) -> None:
-    from roadsight.reports.clips import write_clips_report
+    from roadsight.reports.clips import clips_report
 
-    files = {f"{clip}.mp4" for clip in chosen["clip"]}
-    media = (
-        path for path in out.glob("*") if path.suffix.lower() in VIDEO_SUFFIXES | STILL_SUFFIXES
-    )
-    if others := sorted(
-        path.name for path in media if path.name not in files and path.name[0] != "."
-    ):
-        raise InputError(
-            f"{out}: the folder holds other footage ({name_some(others, 3)}), which a study would "
-            "take for clips. Choose an empty folder."
-        )
     with progress("Writing clips", len(chosen)) as advance:
         for name, rows in chosen.groupby("video"):
             targets = {row.start_s: out / f"{row.clip}.mp4" for row in rows.itertuples()}
             for _ in write_clips(videos[str(name)], targets):
                 advance(1)
     statistics = clip_statistics(chosen)
-    write_table(statistics, out / "statistics.csv")
-    write_table(chosen, out / CLIP_LIST)
-    write_clips_report(out / "report.html", chosen, sequences, statistics, detector)
+    results = {
+        "sequences.csv": table_bytes(sequences.round(3)),
+        "statistics.csv": table_bytes(statistics),
+        "report.html": clips_report(chosen, sequences, statistics, detector),
+        CLIP_LIST: table_bytes(chosen),
+    }
+    kept = list(chosen["clip"] + ".mp4")
+    # The labels may be an earlier run's listing that the user has edited.
+    if labels is not None and Path(labels).resolve() == (out / "sequences.csv").resolve():
+        del results["sequences.csv"]
+        kept.append("sequences.csv")
+    publish(out, "clips", results, kept)

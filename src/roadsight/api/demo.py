@@ -6,17 +6,18 @@ import numpy as np
 import pandas as pd
 
 from roadsight.api.score import score
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
+from roadsight.outputs.checks import check_output_folder
 from roadsight.progress import tracked
 from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
-from roadsight.storage import PathLike, check_output_folder
+from roadsight.storage import PathLike
 
 
-@expands_home
+@public
 def demo(out: PathLike = "roadsight-demo", *, device: str = "auto") -> pd.DataFrame:
     """Render a street that goes from empty to busy into `out`, and score it there."""
-    check_output_folder(out, ["report.html"])
+    check_output_folder(out, [])
     drive = StreetDrive()
     video = Path(out) / f"{drive.name}.mp4"
     times_s = np.arange(round(drive.duration_s * drive.frame_rate)) / drive.frame_rate

@@ -1,29 +1,37 @@
 """Training, evaluating, running and exporting driving networks."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from roadsight.arguments import as_list, expands_home
+from roadsight.arguments import as_list, public
 from roadsight.driver import prediction
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
 from roadsight.driver.networks import STEPS, Architecture
 from roadsight.driver.settings import Settings
 from roadsight.driver.training import train
-from roadsight.errors import InputError
+from roadsight.outputs.checks import (
+    check_model_output,
+    check_output,
+    check_output_folder,
+    check_table_output,
+)
+from roadsight.outputs.record import publish
 from roadsight.recordings.base import CONTROLS, Recording
+from roadsight.recordings.find import files_in
+from roadsight.recordings.logs.donkey import is_tub
+from roadsight.recordings.logs.videos import TABLE_SUFFIXES, table_for
 from roadsight.recordings.open import open_logs, open_recording
-from roadsight.storage import PathLike, check_output, check_output_folder, write_json
-from roadsight.tables.writer import check_table_output, write_table
+from roadsight.storage import PathLike, json_bytes
+from roadsight.tables.writer import table_bytes, write_table
 
 Source = PathLike | Recording
 
 
-@expands_home
+@public
 def train_driver(
     logs: Source | Iterable[Source],
     *,
@@ -54,7 +62,7 @@ def train_driver(
     sources = as_list(logs)
     if out is None:
         return train(_logs(sources), settings, device=device)
-    _check_output(out, *sources)
+    check_model_output(out, *sources)
     checkpoint = Path(f"{out}.checkpoint")
     model = train(_logs(sources), settings, device=device, checkpoint=checkpoint)
     model.save(out)
@@ -62,7 +70,7 @@ def train_driver(
     return model
 
 
-@expands_home
+@public
 def evaluate_driver(
     model: PathLike | DriverModel,
     log: Source,
@@ -75,7 +83,7 @@ def evaluate_driver(
 
     `out` gets metrics.json, predictions.csv and report.html.
     """
-    check_output_folder(out, ["predictions.csv"], log)
+    check_output_folder(out, ["predictions.csv"], log, *_own_table(log))
     driver, recording = _model(model, device), _logs([log])[0]
     result = prediction.compare(driver, recording, include_seen=include_seen)
     metrics = {
@@ -88,18 +96,21 @@ def evaluate_driver(
         **score_controls(result.predicted, result.truth, driver.means),
     }
     if out is not None:
-        from roadsight.reports.driver import write_driver_report  # Matplotlib is slow to import
+        from roadsight.reports.driver import driver_report  # Matplotlib is slow to import
 
         rows = _table(result)
         for index, name in enumerate(CONTROLS):
             rows.insert(3 + index, f"true_{name}", result.truth[:, index].mean(1).round(6))
-        write_table(rows, Path(out) / "predictions.csv")
-        write_driver_report(Path(out) / "report.html", rows, metrics)
-        write_json(Path(out) / "metrics.json", metrics)
+        results = {
+            "predictions.csv": table_bytes(rows),
+            "report.html": driver_report(rows, metrics),
+            "metrics.json": json_bytes(metrics),
+        }
+        publish(out, "driver evaluate", results)
     return metrics
 
 
-@expands_home
+@public
 def predict_driver(
     model: PathLike | DriverModel,
     recording: Source,
@@ -108,9 +119,7 @@ def predict_driver(
     device: str = "auto",
 ) -> pd.DataFrame:
     """A row a window: its last frame's `time_s`, each control's mean, then its ten steps."""
-    if out is not None:
-        _check_output(out, model, recording)
-        check_table_output(out)
+    check_table_output(out, model, recording, *_own_table(recording))
     opened = recording if isinstance(recording, Recording) else open_recording(recording)
     rows = _table(prediction.forecast(_model(model, device), opened))
     if out is not None:
@@ -118,12 +127,12 @@ def predict_driver(
     return rows
 
 
-@expands_home
+@public
 def export_driver(model: PathLike | DriverModel, *, out: PathLike) -> None:
     """Save a model as ONNX, with a TOML file of the same name that declares its input."""
     from roadsight.driver.export import export_onnx
 
-    _check_output(out, model)
+    check_output(out, model)
     export_onnx(_model(model, "cpu"), Path(out))
 
 
@@ -138,13 +147,17 @@ def _logs(sources: list[Source]) -> list[Recording]:
     return opened + open_logs([source for source in sources if not isinstance(source, Recording)])
 
 
-def _check_output(out: PathLike, *inputs: object) -> None:
-    """Any file in a log's folder may belong to the log, unless it is a model."""
-    check_output(out, *inputs)
-    target = Path(out).resolve()
-    given = [Path(one).resolve() for one in inputs if isinstance(one, str | os.PathLike)]
-    if target.parent in given and target.exists() and target.suffix != ".safetensors":
-        raise InputError(f"{out}: this file is, or may be, part of the input; write elsewhere.")
+def _own_table(log: Source) -> list[Path]:
+    """The files that hold the controls of a log that is given as a folder or a video."""
+    if isinstance(log, Recording) or is_tub(path := Path(log)):
+        return []
+    tables = files_in(path, {*TABLE_SUFFIXES, ".txt"}) if path.is_dir() else [table_for(path)]
+    return [table for table in tables if table and not _holds_predictions(table)]
+
+
+def _holds_predictions(table: Path) -> bool:
+    with table.open("rb") as file:
+        return b"steer_10" in file.readline(1000)
 
 
 def _table(result: prediction.Forecast) -> pd.DataFrame:

@@ -1,10 +1,9 @@
 """`roadsight.evaluate` and `roadsight.compare`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from roadsight.api.train import clips_and_labels
-from roadsight.arguments import as_list, expands_home
+from roadsight.arguments import as_list, public
 from roadsight.errors import InputError, warn
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractors
@@ -15,15 +14,17 @@ from roadsight.load.model import LoadModel
 from roadsight.load.regressors import PAPER_TRIALS, Regressor
 from roadsight.load.splits import SplitName, split_clips
 from roadsight.load.training import FOLDS
+from roadsight.outputs.checks import check_output_folder
+from roadsight.outputs.record import publish
 from roadsight.ratings.labels import read_labels
-from roadsight.storage import PathLike, check_output_folder, write_json
+from roadsight.storage import PathLike, json_bytes
 from roadsight.tables.reader import TableSource
-from roadsight.tables.writer import write_table
+from roadsight.tables.writer import table_bytes
 
 METRICS_VERSION = 1
 
 
-@expands_home
+@public
 def evaluate(
     model: PathLike | LoadModel,
     clips: PathLike,
@@ -57,15 +58,18 @@ def evaluate(
     for caveat in result.metrics["caveats"]:
         warn(caveat)
     if out is not None:
-        from roadsight.reports.evaluation import write_evaluation_report
+        from roadsight.reports.evaluation import evaluation_report
 
-        write_evaluation_report(Path(out) / "report.html", result, opened)
-        write_table(result.predictions.drop(columns="path"), Path(out) / "predictions.csv")
-        write_json(Path(out) / "metrics.json", {"version": METRICS_VERSION, **result.metrics})
+        results = {
+            "report.html": evaluation_report(result, opened),
+            "predictions.csv": table_bytes(result.predictions.drop(columns="path")),
+            "metrics.json": json_bytes({"version": METRICS_VERSION, **result.metrics}),
+        }
+        publish(out, "evaluate", results)
     return result
 
 
-@expands_home
+@public
 def compare(
     clips: PathLike,
     labels: TableSource | None = None,
@@ -99,9 +103,12 @@ def compare(
     if divided.caveat:
         warn(divided.caveat)
     if out is not None:
-        from roadsight.reports.evaluation import write_comparison_report
+        from roadsight.reports.evaluation import comparison_report
 
-        write_comparison_report(Path(out) / "report.html", result)
-        write_table(result.predictions, Path(out) / "predictions.csv")
-        write_table(result.results.assign(split=divided.description), Path(out) / "comparison.csv")
+        results = {
+            "report.html": comparison_report(result),
+            "predictions.csv": table_bytes(result.predictions),
+            "comparison.csv": table_bytes(result.results.assign(split=divided.description)),
+        }
+        publish(out, "compare", results)
     return result

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from roadsight.api.models import model_name, open_model
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
 from roadsight.errors import InputError
 from roadsight.features.windows import window_frames
 from roadsight.inspection.occlusion.cuboids import PAPER_BOX, PAPER_GRID, Triple, even_grid
@@ -14,15 +14,17 @@ from roadsight.inspection.occlusion.explanation import Explanation, explain_wind
 from roadsight.load.model import LoadModel
 from roadsight.load.scoring import is_too_short, window_fault
 from roadsight.model import VideoModel
+from roadsight.outputs.checks import check_output_folder
+from roadsight.outputs.record import publish
 from roadsight.recordings.base import Recording
 from roadsight.recordings.open import open_recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay, with_legend
 from roadsight.reports.page import figure_png
-from roadsight.storage import PathLike, check_output_folder, write_bytes, write_json
+from roadsight.storage import PathLike, json_bytes
 
 
-@expands_home
+@public
 def explain(
     video: PathLike | Recording,
     *,
@@ -84,8 +86,6 @@ def _write(folder: Path, result: Explanation, recording: Recording, model: str) 
         "overlay.mp4": encode_video(with_legend(tinted, limit, caption), frame_rate=rate, crf=20),
         "strip.png": figure_png(strip),
     }
-    for name, data in files.items():
-        write_bytes(folder / name, data)
     details = {
         "video": recording.name,
         "model": model,
@@ -97,4 +97,4 @@ def _write(folder: Path, result: Explanation, recording: Recording, model: str) 
         "positions": result.grid.shape[::-1],
         "box_share_of_window": [min(share, 1) for share in result.grid.box[::-1]],
     }
-    write_json(folder / "map.json", details)
+    publish(folder, "explain", files | {"map.json": json_bytes(details)})

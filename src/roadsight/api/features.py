@@ -1,20 +1,25 @@
 """`roadsight.extract_features`: a table of features for use elsewhere."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
-from roadsight.arguments import expands_home
+from roadsight.arguments import as_list, public
+from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
 from roadsight.features.detections import FEATURE_NAMES, DetectionBank
 from roadsight.features.registry import choose_extractor
-from roadsight.recordings.clip_folders import clips_by_item
+from roadsight.outputs.checks import check_table_output
+from roadsight.recordings.clip_folders import clips_by_item, find_clip_lists
 from roadsight.storage import PathLike
-from roadsight.tables.writer import check_table_output, write_table
+from roadsight.study.database import is_study
+from roadsight.study.features import FEATURES_FILE
+from roadsight.tables.writer import write_table
 
 
-@expands_home
+@public
 def extract_features(
     clips: PathLike | Iterable[PathLike],
     *,
@@ -27,9 +32,12 @@ def extract_features(
 
     `out` is written as CSV, or as Parquet if it ends in `.parquet`.
     """
+    clips = as_list(clips)
     paths = clips_by_item(clips)
     if out is not None:
-        check_table_output(out, weights, *paths.values())
+        check_table_output(out, *find_clip_lists(clips, paths))
+        if Path(out).name == FEATURES_FILE and is_study(Path(out).parent):
+            raise InputError(f"{out}: this name is the study's own; write elsewhere.")
     extractor = choose_extractor(features, weights=weights, device=device)
     values = clip_features(extractor, list(paths.values()))
     names = [f"{block.name}_{at}" for block in extractor.blocks for at in range(block.size)]

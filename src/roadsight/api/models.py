@@ -46,7 +46,7 @@ def model_name(model: PathLike | VideoModel) -> str:
 
 def _open_saved(model: PathLike, device: str) -> VideoModel:
     try:
-        kind = {"demo": "driver", "starter": "load"}.get(str(model)) or model_file_kind(model)
+        kind = model_file_kind(model)
     except InputError:
         if Path(model).suffix.lower() in _PICKLE_SUFFIXES and Path(model).is_file():
             raise InputError(

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from roadsight.api.models import model_name, open_model
-from roadsight.arguments import as_list, expands_home
+from roadsight.arguments import as_list, public
 from roadsight.devices import choose_device
 from roadsight.errors import InputError, warn
 from roadsight.inspection.probe import slopes
@@ -14,12 +14,14 @@ from roadsight.inspection.probe.conditions import SPEEDS
 from roadsight.inspection.probe.result import ProbeResult
 from roadsight.inspection.probe.run import run_probe
 from roadsight.model import VideoModel
+from roadsight.outputs.checks import check_output_folder
+from roadsight.outputs.record import publish
 from roadsight.recordings.base import Recording
-from roadsight.recordings.find import distinct_names, find_media
-from roadsight.recordings.logs.videos import TABLE_SUFFIXES, files_in
+from roadsight.recordings.find import distinct_names, files_in, find_media
+from roadsight.recordings.logs.videos import TABLE_SUFFIXES
 from roadsight.recordings.open import open_recording
-from roadsight.storage import PathLike, check_output_folder
-from roadsight.tables.writer import write_table
+from roadsight.storage import PathLike
+from roadsight.tables.writer import table_bytes
 
 Source = PathLike | Recording
 
@@ -28,7 +30,7 @@ _DEMO_SEED = 9000
 """Far from the seeds that `demo` was trained on."""
 
 
-@expands_home
+@public
 def probe(
     model: PathLike | VideoModel,
     recordings: Source | Iterable[Source] = (),
@@ -49,7 +51,7 @@ def probe(
     `interpolate=False` take the nearest real frames. `units=False` leaves out the hidden units,
     and `fields` names the ones to draw, as `LAYER:CHANNEL`.
     """
-    check_output_folder(out, ["report.html"])
+    check_output_folder(out, [])
     opened = _open_recordings(as_list(recordings))
     if not opened:
         if model != "demo":
@@ -97,7 +99,7 @@ def _open_recordings(sources: Sequence[Source]) -> list[Recording]:
 
 
 def _write(result: ProbeResult, name: str, folder: Path) -> None:
-    from roadsight.reports.probe import write_probe_report
+    from roadsight.reports.probe import probe_report
 
     verdicts = [(one.output, one.rests_on, one.reason) for one in result.verdicts.values()]
     tables = {
@@ -107,6 +109,5 @@ def _write(result: ProbeResult, name: str, folder: Path) -> None:
         "units": result.units.round(3),
         "silencing": result.silencing.round(5),
     }
-    for table, rows in tables.items():
-        write_table(rows, folder / f"{table}.csv")
-    write_probe_report(result, name, folder / "report.html")
+    results = {f"{table}.csv": table_bytes(rows) for table, rows in tables.items()}
+    publish(folder, "probe", results | {"report.html": probe_report(result, name)})

@@ -5,18 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.arguments import as_list, expands_home
+from roadsight.arguments import as_list, public
 from roadsight.errors import InputError
+from roadsight.outputs.checks import check_output, check_table_output
 from roadsight.ratings.fit import Method
 from roadsight.ratings.groups import warn_if_disconnected
 from roadsight.ratings.judgements import read_judgements
 from roadsight.ratings.review import Review
-from roadsight.storage import PathLike, check_output
+from roadsight.storage import PathLike, write_bytes
 from roadsight.tables.reader import TableSource
-from roadsight.tables.writer import check_table_output, write_table
+from roadsight.tables.writer import write_table
 
 
-@expands_home
+@public
 def rate(
     judgements: TableSource,
     *,
@@ -36,10 +37,9 @@ def rate(
     unusual column names, such as `{"winner": "picked"}`.
     """
     source = None if isinstance(judgements, pd.DataFrame) else judgements
-    for table_out in filter(None, (out, rater_table)):
-        check_table_output(table_out, source)
-    if report:
-        check_output(report, source)
+    check_table_output(out, source)
+    check_table_output(rater_table, source)
+    check_output(report, source)
     outputs = [Path(path).resolve() for path in (out, report, rater_table) if path]
     if len(set(outputs)) < len(outputs):
         raise InputError(f"{max(outputs, key=outputs.count)}: two outputs have this name.")
@@ -59,7 +59,8 @@ def rate(
     if rater_table:
         write_table(review.raters, rater_table)
     if report:
-        from roadsight.reports.ratings import write_ratings_report
+        from roadsight.reports.ratings import ratings_report
 
-        write_ratings_report(report, review, Path(source).name if source else "a data frame")
+        name = Path(source).name if source else "a data frame"
+        write_bytes(report, ratings_report(review, name))
     return ratings

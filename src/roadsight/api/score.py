@@ -8,26 +8,27 @@ from typing import Literal
 
 import pandas as pd
 
-from roadsight.arguments import as_list, expands_home, require_choice
+from roadsight.arguments import as_list, public, require_choice
 from roadsight.errors import InputError, name_some, warn
 from roadsight.load.archive.engines import Engine, LocalEngine
-from roadsight.load.archive.locations import Folder, absolute, find_sources, is_remote
+from roadsight.load.archive.locations import find_sources
 from roadsight.load.archive.run import ScoredArchive, score_archive
 from roadsight.load.archive.tracks import drive_tracks
-from roadsight.load.archive.worker import PIECES_FOLDER, Worker
+from roadsight.load.archive.worker import Worker
 from roadsight.load.model import LoadModel
 from roadsight.load.route import add_positions, route_geojson
 from roadsight.load.scoring import check_hop
 from roadsight.load.summary import summarise_drives
+from roadsight.outputs.checks import check_output_folder
+from roadsight.outputs.folder import Folder
+from roadsight.outputs.record import publish
 from roadsight.recordings.gps.align import GpsLogs, GpsPaths
-from roadsight.storage import PathLike, check_output_folder
+from roadsight.remote import absolute, is_remote
+from roadsight.storage import PathLike
 from roadsight.tables.writer import table_bytes
 
-_OPTIONAL_RESULTS = ("report.html", "scores.parquet", "route.geojson", "failures.csv")
-_WRITTEN = f"{PIECES_FOLDER}/results.txt"
 
-
-@expands_home
+@public
 def score(
     videos: PathLike | Iterable[PathLike],
     *,
@@ -49,7 +50,7 @@ def score(
     `videos` are files, folders or s3:// URLs. With `out`, results are written there and a rerun
     does only what is missing. `join` makes one drive of a camera's consecutive files. A file that
     cannot be read is named in a warning and in `attrs["failures"]`; if none can, that is an error.
-    `synthetic` marks the report as not showing a real road.
+    `video` is a path below `attrs["folder"]`. `synthetic` marks the report as not of a real road.
     """
     check_hop(hop_s)
     files = find_sources(videos)
@@ -77,8 +78,9 @@ def score(
         if archive.failures:
             failures = pd.DataFrame(archive.failures.items(), columns=["video", "error"])
             results["failures.csv"] = table_bytes(failures)
-        _publish(folder, results | {"scores.csv": table_bytes(scores)})
-    scores.attrs["failures"] = archive.failures
+        publish(folder.location, "score", results | {"scores.csv": table_bytes(scores)})
+    shared = files[0].location.removesuffix(files[0].name)
+    scores.attrs = {"failures": archive.failures, "folder": shared}
     return scores
 
 
@@ -105,14 +107,3 @@ def _report_problems(archive: ScoredArchive) -> None:
         messages.append(f"{name_some(short)}: shorter than a window, so given no load.")
     for message in messages:
         warn(message)
-
-
-def _publish(folder: Folder, results: dict[str, bytes]) -> None:
-    for name, data in results.items():
-        folder.write(name, data)
-    # One left by an earlier run would disagree with the new scores.
-    written_before = (folder.read(_WRITTEN) or b"").decode(errors="replace").split()
-    for name in _OPTIONAL_RESULTS:
-        if name in written_before and name not in results:
-            folder.remove(name)
-    folder.write(_WRITTEN, "\n".join(results).encode())

@@ -5,17 +5,19 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from roadsight.arguments import as_list, expands_home
+from roadsight.arguments import as_list, public
 from roadsight.errors import warn
+from roadsight.outputs.checks import check_output_folder
+from roadsight.outputs.record import publish
 from roadsight.ratings.pairing import Pairing
 from roadsight.recordings.clip_folders import Clips
-from roadsight.storage import PathLike, check_output_folder
+from roadsight.storage import PathLike
 from roadsight.study.database import Database
 from roadsight.study.folder import Features, Intake, add_clips, create_folder
 from roadsight.study.results import TABLE_NAMES, Results, read_results, set_excluded
 from roadsight.study.settings import read_settings
 from roadsight.study.status import Progress, read_progress
-from roadsight.tables.writer import write_table
+from roadsight.tables.writer import table_bytes
 
 if TYPE_CHECKING:
     from roadsight.study.server import Links, Server
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 class Study:
     """A study's folder. Every method may be used while the study is being served."""
 
-    @expands_home
+    @public
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         self.intake = Intake()
@@ -33,7 +35,7 @@ class Study:
             database.check_integrity()
 
     @classmethod
-    @expands_home
+    @public
     def create(
         cls,
         folder: PathLike,
@@ -51,13 +53,10 @@ class Study:
         study._note(intake)
         return study
 
-    @expands_home
+    @public
     def add(self, clips: Clips, *, features: Features = None) -> None:
         """Add clips. `features` replace the earlier ones, so they should cover every clip."""
         self._note(add_clips(self.folder, clips, features=features))
-
-    def __repr__(self) -> str:
-        return f"Study({str(self.folder)!r})"
 
     def start(
         self, *, host: str = "127.0.0.1", port: int = 8000, url: str | None = None
@@ -97,20 +96,24 @@ class Study:
         with Database(self.folder) as database:
             set_excluded(database, as_list(raters), not undo)
 
-    @expands_home
+    @public
     def export(self, out: PathLike) -> Results:
         """Write judgements.csv, ratings.csv, raters.csv, votes.csv and report.html."""
-        from roadsight.reports.ratings import write_ratings_report
+        from roadsight.reports.ratings import ratings_report
 
-        check_output_folder(out, ["report.html"])
+        check_output_folder(out, [])
         results = self.results()
-        for name in TABLE_NAMES:
-            write_table(getattr(results, name), Path(out, f"{name}.csv"))
+        files = {f"{name}.csv": table_bytes(getattr(results, name)) for name in TABLE_NAMES}
         if results.review:
-            write_ratings_report(
-                Path(out, "report.html"), results.review, self.folder.resolve().name
-            )
+            files["report.html"] = ratings_report(results.review, self.folder.resolve().name)
+        publish(out, "study export", files)
         return results
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
 
     def _note(self, intake: Intake) -> None:
         self.intake = intake

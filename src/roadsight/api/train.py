@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractor
@@ -10,15 +10,17 @@ from roadsight.load.clipset import match_clips
 from roadsight.load.model import LoadModel
 from roadsight.load.regressors import PAPER_TRIALS, Regressor, RegressorName
 from roadsight.load.training import fit_load_model
+from roadsight.outputs.checks import check_model_output
 from roadsight.ratings.labels import read_labels
 from roadsight.reports.page import figure_png
 from roadsight.reports.weight_maps import weight_maps
-from roadsight.storage import PathLike, check_output, write_bytes
-from roadsight.study.folder import is_study, training_data
+from roadsight.storage import PathLike, write_bytes
+from roadsight.study.database import is_study
+from roadsight.study.folder import training_data
 from roadsight.tables.reader import TableSource
 
 
-@expands_home
+@public
 def train(
     clips: PathLike,
     labels: TableSource | None = None,
@@ -38,8 +40,7 @@ def train(
     it the weight maps of a ridge model on `detections`.
     """
     fitter = Regressor(regressor, penalty, trials, seed)
-    if out is not None:
-        check_output(out, labels, weights)
+    check_model_output(out, labels, weights)
     clips, labels = clips_and_labels(clips, labels)
     rated = match_clips(clips, read_labels(labels).ratings)
     extractor = choose_extractor(features, weights=weights, device=device)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
 from roadsight.errors import InputError
 from roadsight.load.live.alerts import HighLoadAlert
 from roadsight.load.live.events import Event, live_events
@@ -12,7 +12,7 @@ from roadsight.recordings.live import LiveSource
 from roadsight.storage import PathLike
 
 
-@expands_home
+@public
 def watch(
     source: PathLike | int,
     *,

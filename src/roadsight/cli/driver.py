@@ -1,5 +1,7 @@
 """`roadsight driver`: train, evaluate, run and export driving networks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -42,18 +44,19 @@ def train(
     """
     from roadsight.driver.metrics import summarise
 
-    model = roadsight.train_driver(
-        logs,
-        out=out,
-        minutes=minutes,
-        epochs=epochs,
-        network=network,
-        mono=mono,
-        mirror=mirror,
-        frame_rate=frame_rate,
-        seed=seed,
-        device=device,
-    )
+    with _saying_how_to_continue(out):
+        model = roadsight.train_driver(
+            logs,
+            out=out,
+            minutes=minutes,
+            epochs=epochs,
+            network=network,
+            mono=mono,
+            mirror=mirror,
+            frame_rate=frame_rate,
+            seed=seed,
+            device=device,
+        )
     run = model.training
     typer.echo(f"Trained on {run['samples']:,} samples of {run['windows']:,} windows.")
     if run["held_out"]:
@@ -107,3 +110,13 @@ def export(model: Model, out: OutFile) -> None:
     """
     roadsight.export_driver(model, out=out)
     wrote(out, out.with_suffix(".toml"))
+
+
+@contextmanager
+def _saying_how_to_continue(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if Path(f"{out}.checkpoint").exists():
+            typer.echo("A checkpoint is kept; the same command continues from it.", err=True)
+        raise

@@ -1,5 +1,6 @@
 """`roadsight score` and `roadsight demo`"""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -67,13 +68,13 @@ def score(
         address=address,
         device=device,
     )
-    _summarise(scores, out, report=report)
+    _summarise(scores, out, report=report, model=model)
     if failures := scores.attrs["failures"]:
         typer.echo(f"error: {len(failures)} of the files failed; see failures.csv.", err=True)
         raise typer.Exit(1)
 
 
-def _summarise(scores: "pd.DataFrame", out: str, *, report: bool) -> None:
+def _summarise(scores: "pd.DataFrame", out: str, *, report: bool, model: str = "starter") -> None:
     counts = ", ".join(f"{count} {name}" for name, count in scores["status"].value_counts().items())
     typer.echo(f"Windows: {counts}.")
     if scores["load"].notna().any():
@@ -82,4 +83,10 @@ def _summarise(scores: "pd.DataFrame", out: str, *, report: bool) -> None:
             f"Most demanding: {peak['video']} at {peak['start_s']:g} s "
             f"(load {peak['load']:.1f}, percentile {peak['percentile']:.0f})."
         )
+        path = Path(scores.attrs["folder"], peak.get("file", peak["video"]))
+        if path.is_file():
+            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+            words = [str(shown), "--at", f"{peak.get('file_start_s', peak['start_s']):g}"]
+            words += ["--model", model] * (model != "starter")
+            typer.echo(f"To see why: roadsight explain {shlex.join(words)} -o why")
     wrote("scores.csv", report and "report.html", inside=out)

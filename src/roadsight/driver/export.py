@@ -18,6 +18,8 @@ from roadsight.errors import InputError, RoadsightError
 from roadsight.recordings.base import CONTROLS
 from roadsight.storage import write_bytes
 
+_LAYOUT = "N(TSC)HW"
+
 
 class _NamedOutputs(torch.nn.Module):
     def __init__(self, network: torch.nn.Module) -> None:
@@ -32,6 +34,11 @@ def export_onnx(model: DriverModel, path: Path) -> None:
     """Write the graph once it matches PyTorch, and a TOML file that declares its input."""
     if path.suffix.lower() != ".onnx":
         raise InputError(f"{path}: the file's name must end in .onnx.")
+    beside = path.with_suffix(".toml")
+    if beside.exists() and f'layout = "{_LAYOUT}"\nmean = 0.5'.encode() not in beside.read_bytes():
+        raise InputError(
+            f"{beside}: the network's description would replace this; write elsewhere."
+        )
     spec = model.spec
     shape = (2, len(spec.times_s), spec.cameras, *spec.size, 3)
     example = model.prepare(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
@@ -64,13 +71,13 @@ def export_onnx(model: DriverModel, path: Path) -> None:
         "cameras": spec.cameras,
         "height": spec.height,
         "width": spec.width,
-        "layout": "N(TSC)HW",
+        "layout": _LAYOUT,
         "mean": 0.5,
         "outputs": CONTROLS,
     }
     lines = [f"{key} = {json.dumps(value)}\n" for key, value in declaration.items()]
     write_bytes(path, data)
-    write_bytes(path.with_suffix(".toml"), "".join(lines).encode())
+    write_bytes(beside, "".join(lines).encode())
 
 
 @contextlib.contextmanager

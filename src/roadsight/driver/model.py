@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
 from roadsight.devices import choose_device
 from roadsight.driver.networks import FRAMES, STEPS, build_network
 from roadsight.errors import InputError
@@ -94,7 +94,7 @@ class DriverModel:
             steps = self.network(self.prepare(windows)).cpu().numpy()
         return dict(zip(CONTROLS, np.split(steps, len(CONTROLS), axis=1), strict=True))
 
-    @expands_home
+    @public
     def save(self, path: PathLike) -> None:
         details = {
             "architecture": self.architecture,
@@ -108,7 +108,7 @@ class DriverModel:
         save_model_file(path, kind=KIND, version=VERSION, details=details, arrays=arrays)
 
     @classmethod
-    @expands_home
+    @public
     def load(cls, path: PathLike, *, device: str = "auto") -> "DriverModel":
         """Open a model file, or `demo`, the network that was trained in the built-in world."""
         file = DEMO_FILE if path == "demo" else path

@@ -28,8 +28,6 @@ class Settings:
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be a number above zero, not {value}.")
         require_choice("network", self.network, FRAMES)
-        if not 0 <= self.seed < 2**63:
-            raise InputError(f"the seed must be from 0 to {2**63 - 1}, not {self.seed}.")
 
     def share_done(self, seconds: float, epochs: float) -> float:
         """How far along a run is, by whichever limit it will meet first."""

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
 from roadsight.errors import InputError
 from roadsight.features.base import Extractor
 from roadsight.features.registry import build_extractor
@@ -60,7 +60,7 @@ class LoadModel:
         """The share of training clips, from 0 to 100, that were rated lower."""
         return np.interp(np.asarray(loads), self.rating_quantiles, np.arange(101))
 
-    @expands_home
+    @public
     def save(self, path: PathLike) -> None:
         head = next(name for name, kind in HEADS.items() if isinstance(self.head, kind))
         details = {"extractor": self.extractor.config, "head": head, "card": self.card}
@@ -69,7 +69,7 @@ class LoadModel:
         )
 
     @classmethod
-    @expands_home
+    @public
     def load(
         cls, source: "PathLike | LoadModel" = "starter", *, device: str = "auto"
     ) -> "LoadModel":

@@ -75,7 +75,9 @@ def tune(
     validation = CrossValidation(distances, ratings, folds, EPSILON * spread)
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    study = optuna.create_study(
+        direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed % 2**32)
+    )
     optuna.logging.set_verbosity(verbosity)
     for _ in tracked("Tuning the SVR", range(trials)):
         trial = study.ask()

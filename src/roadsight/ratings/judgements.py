@@ -1,6 +1,7 @@
 """Reading pairwise judgements in the forms that studies record them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,7 @@ def read_judgements(
 
 def judgements_in(table: Table, layout: Sequence[str], named: Mapping[str, str]) -> pd.DataFrame:
     """Turn a table with one of `JUDGEMENT_LAYOUTS` into the standard columns."""
+    table = _counted_votes(table)
     name = {role: named.get(role, role) for role in JUDGEMENT_ALIASES}
 
     def optional(role: str) -> pd.Series:
@@ -105,6 +107,18 @@ def judgements_in(table: Table, layout: Sequence[str], named: Mapping[str, str])
         }
     )
     return _without_self_comparisons(judgements, table.path)
+
+
+def _counted_votes(table: Table) -> Table:
+    """A study's votes.csv also holds practice, checks and the votes of excluded raters."""
+    if not all(map(table.has, ("position", "kind", "excluded", "choice"))):
+        return table
+    counted = (table.text("kind") == "main") & ~_truth(table, "excluded", yes=_YES, no=_NO)
+    if not counted.any():
+        raise InputError(f"{table.path}: none of the study's votes counts.")
+    if not counted.all():
+        warn(f"{table.path}: {(~counted).sum()} practice, check and excluded votes are left out.")
+    return replace(table, cells=table.cells[counted])
 
 
 def _truth(table: Table, column: str, *, yes: list[str], no: list[str]) -> np.ndarray:

@@ -29,6 +29,8 @@ class Reliability:
     items: int
     """How many items a split had in both halves, on average."""
     judgements: int
+    unjudged: int = 0
+    """Items with no judgement, of which these figures say nothing."""
 
     def at(self, multiple: float = 1) -> float:
         """The reliability with this multiple of the judgements."""
@@ -42,6 +44,11 @@ class Reliability:
     @property
     def advice(self) -> str:
         now = self.at()
+        if self.unjudged:
+            return (
+                f"More judgements are needed: {self.unjudged:,} clips have none yet, and "
+                "reliability covers only the others."
+            )
         if now >= GOOD_RELIABILITY:
             return (
                 "More judgements would buy little: doubling them would take reliability from "

@@ -1,7 +1,7 @@
 """Ratings together with the evidence on whether to trust them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +24,8 @@ class SideBias:
 class Review:
     """Of a table from `read_judgements`. Each part is worked out when it is first read.
 
-    `in_order` says that the rows are in the order given, which adaptive studies need.
+    `in_order` says that the rows are in the order given, which adaptive studies need. `items`
+    is how many were to be rated, if that is known.
     """
 
     def __init__(
@@ -34,8 +35,10 @@ class Review:
         method: Method = "converged",
         exclude: Collection[str] = (),
         in_order: bool = False,
+        items: int = 0,
     ) -> None:
         self._all, self._method, self._in_order = judgements, method, in_order
+        self._items = items
         self._counted = _counted_rows(judgements, exclude)
         self._kept = judgements[self._counted]
         self.judgements = len(self._kept)
@@ -56,9 +59,10 @@ class Review:
     @cached_property
     def reliability(self) -> Reliability | None:
         outcomes, raters = self._numbered[1], self._kept["rater"].factorize(sort=True)[0]
-        return measure_reliability(
+        found = measure_reliability(
             outcomes[self._counted], raters, self._beliefs, in_order=self._in_order
         )
+        return found and replace(found, unjudged=max(0, self._items - len(self.ratings)))
 
     @cached_property
     def side_bias(self) -> SideBias | None:

@@ -45,14 +45,21 @@ def as_items(names: Iterable[str], paths: Mapping[str, Path]) -> list[str]:
     return [name if name in paths else items.get(name, name) for name in names]
 
 
-def read_clip_lists(clips: Clips, paths: Mapping[str, Path]) -> pd.DataFrame:
-    """Join the lists that are in, or named after, the folders given and those of `paths`."""
+def find_clip_lists(clips: Clips, paths: Mapping[str, Path]) -> dict[Path, pd.DataFrame]:
+    """The lists that are in, or named after, the folders given and those of `paths`."""
     folders = [*filter(Path.is_dir, map(Path, as_list(clips))), *(p.parent for p in paths.values())]
-    lists = [pd.DataFrame({"clip": []}, dtype="str")]
-    for folder in map(Path.absolute, dict.fromkeys(folders)):
-        places = [folder / CLIP_LIST, folder.parent / f"{folder.name}.csv"]
-        lists += list(map(_read_list, filter(Path.is_file, places)))
-    joined = pd.concat(lists).fillna("")
+    places = (
+        place
+        for folder in map(Path.absolute, dict.fromkeys(folders))
+        for place in (folder / CLIP_LIST, folder.parent / f"{folder.name}.csv")
+    )
+    lists = {place: _read_list(place) for place in places if place.is_file()}
+    return {place: rows for place, rows in lists.items() if rows is not None}
+
+
+def read_clip_lists(clips: Clips, paths: Mapping[str, Path]) -> pd.DataFrame:
+    lists = find_clip_lists(clips, paths).values()
+    joined = pd.concat([pd.DataFrame({"clip": []}, dtype="str"), *lists]).fillna("")
     return joined.assign(clip=as_items(joined["clip"], paths)).drop_duplicates("clip")
 
 

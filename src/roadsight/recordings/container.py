@@ -10,6 +10,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from roadsight.errors import InputError
+from roadsight.storage import why_no_file
 
 MAX_PICTURE_SIDE = 16_384
 MAX_PICTURE_PIXELS = 70_000_000
@@ -66,7 +67,7 @@ def picture_stream(container: InputContainer, name: str) -> VideoStream:
 
 def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
     if not path.is_file():
-        return "there is no such file."
+        return why_no_file(path)
     if isinstance(error, PermissionError):
         return "permission to read it was denied."
     with path.open("rb") as file:

@@ -6,6 +6,8 @@ from pathlib import Path, PurePath
 
 from roadsight.arguments import as_list
 from roadsight.errors import InputError
+from roadsight.outputs.folder import Folder
+from roadsight.outputs.record import read_record
 from roadsight.storage import PathLike
 
 VIDEO_SUFFIXES = frozenset(
@@ -18,7 +20,8 @@ STILL_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".
 def find_media(paths: PathLike | Iterable[PathLike], *, stills: bool = False) -> list[Path]:
     """List each named file, and the videos at any depth of each folder, once and in order.
 
-    Hidden files in folders are passed over: macOS leaves a `._` twin beside every video.
+    Hidden files in folders are passed over: macOS leaves a `._` twin beside every video. So are
+    roadsight's own results. With `stills`, clips are wanted; without, drives.
     """
     suffixes = VIDEO_SUFFIXES | STILL_SUFFIXES if stills else VIDEO_SUFFIXES
     given = as_list(paths)
@@ -26,7 +29,9 @@ def find_media(paths: PathLike | Iterable[PathLike], *, stills: bool = False) ->
     for path in map(Path, given):
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder.")
-        files = [path] if not path.is_dir() else _files_below(path, suffixes)
+        files = (
+            [path] if not path.is_dir() else _footage(path, _files_below(path, suffixes), stills)
+        )
         if not files:
             raise InputError(f"{path}: the folder holds no videos{' or pictures' * stills}.")
         for file in files:
@@ -34,6 +39,11 @@ def find_media(paths: PathLike | Iterable[PathLike], *, stills: bool = False) ->
     if not found:
         raise InputError("no video was given.")
     return list(found.values())
+
+
+def files_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+    """Hidden files and the lock files of spreadsheets are left out."""
+    return sorted(file for file in folder.glob("[!.~]*") if file.suffix.lower() in suffixes)
 
 
 def distinct_names(paths: list[Path]) -> list[str]:
@@ -59,3 +69,12 @@ def _files_below(folder: Path, suffixes: frozenset[str]) -> list[Path]:
         for file in folder.rglob("*")
         if is_listed(file.relative_to(folder), suffixes) and not file.is_dir()
     )
+
+
+def _footage(folder: Path, files: list[Path], clips_wanted: bool) -> list[Path]:
+    """Leave out maps, and clips that were cut into a folder below the drives."""
+    records = {parent: read_record(Folder(str(parent))) for parent in {f.parent for f in files}}
+    made_by = {file: records[file.parent].get(file.name, ("",))[0] for file in files}
+    files = [file for file in files if made_by[file] != "explain"]
+    drives = [file for file in files if made_by[file] != "clips" or file.parent == folder]
+    return files if clips_wanted else drives or files

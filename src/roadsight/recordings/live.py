@@ -14,6 +14,7 @@ from av.video.stream import VideoStream
 
 from roadsight.errors import InputError
 from roadsight.recordings.container import open_picture_stream, picture_stream
+from roadsight.storage import why_no_file
 
 _CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 _STREAM_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp", "fflags": "-genpts"}
@@ -65,7 +66,7 @@ class LiveSource:
         """Connect once, and yield frames until the source ends or raises `av.FFmpegError`."""
         if self.kind == "file":
             if not Path(self.address).is_file():
-                raise InputError(f"{self.name}: there is no such file.")
+                raise InputError(f"{self.name}: {why_no_file(Path(self.address))}")
             with open_picture_stream(Path(self.address)) as (container, stream):
                 yield from self._decode(container, stream)
         else:

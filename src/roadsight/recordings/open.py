@@ -5,7 +5,7 @@ from pathlib import Path
 
 from roadsight.errors import InputError, name_some
 from roadsight.recordings.base import Recording
-from roadsight.recordings.find import VIDEO_SUFFIXES
+from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
 from roadsight.recordings.logs import donkey, kitti, udacity, videos
 from roadsight.recordings.video import Video
 from roadsight.storage import PathLike
@@ -39,7 +39,7 @@ def _open_file(file: Path) -> Recording:
 
         return BerkeleyLog(file)
     if suffix in videos.TABLE_SUFFIXES:
-        has_video = bool(videos.files_in(file.parent, VIDEO_SUFFIXES))
+        has_video = bool(files_in(file.parent, VIDEO_SUFFIXES))
         if (file.parent / "IMG").is_dir() or (file.name == udacity.LOG_NAME and not has_video):
             return udacity.open_udacity(file)
         return videos.VideoLog(videos.videos_for(file), file)
@@ -57,8 +57,8 @@ def _open_folder(folder: Path) -> Recording:
         return _open_file(folder / udacity.LOG_NAME)
     if kitti.camera_folders(folder):
         return kitti.open_kitti(folder)
-    files = videos.files_in(folder, videos.TABLE_SUFFIXES | _HDF5_SUFFIXES)
-    clips = videos.files_in(folder, VIDEO_SUFFIXES)
+    files = files_in(folder, videos.TABLE_SUFFIXES | _HDF5_SUFFIXES)
+    clips = files_in(folder, VIDEO_SUFFIXES)
     if len(files) == 1 and (clips or files[0].suffix.lower() in _HDF5_SUFFIXES):
         return _open_file(files[0])
     if clips and not files:

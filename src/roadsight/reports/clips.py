@@ -4,27 +4,24 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, open_frames
-from roadsight.storage import PathLike
 
 _MOST_BARS = 12
 
 
-def write_clips_report(
-    path: PathLike,
+def clips_report(
     clips: pd.DataFrame,
     sequences: pd.DataFrame,
     statistics: pd.DataFrame,
     detector: str | None,
-) -> None:
+) -> bytes:
     """`detector` names the network that estimated densities, if one did."""
     usable_s = (sequences["end_s"] - sequences["start_s"]).groupby(sequences["video"], sort=False)
     drives = usable_s.agg(sequences="size", usable_s="sum")
     drives["clips"] = clips["video"].value_counts().reindex(drives.index, fill_value=0)
     densities = pd.crosstab(clips["pedestrian_density"], clips["vehicle_density"])
-    write_page(
-        path,
+    return render_page(
         "clips.html",
         clips=len(clips),
         groups=clips["location_group"].nunique(),

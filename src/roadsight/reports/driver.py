@@ -10,20 +10,18 @@ from matplotlib.figure import Figure
 from roadsight.driver.metrics import LEARNED_R2
 from roadsight.driver.networks import STEPS
 from roadsight.recordings.base import CONTROLS
-from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, INK, ORANGE, open_frames
-from roadsight.storage import PathLike
 
 _ROW_S = 45.0
 _MOST_ROWS = 6
 
 
-def write_driver_report(path: PathLike, rows: pd.DataFrame, metrics: Mapping[str, Any]) -> None:
+def driver_report(rows: pd.DataFrame, metrics: Mapping[str, Any]) -> bytes:
     """`rows` is the table of predictions, with the logged values beside them."""
     pieces = np.array_split(np.arange(len(rows)), -(-len(rows) // _row_length(metrics)))
     shown = [rows.iloc[pieces[k]] for k in _spread(len(pieces))]
-    write_page(
-        path,
+    return render_page(
         "driver.html",
         metrics=metrics,
         controls=CONTROLS,

@@ -12,16 +12,15 @@ from roadsight.load.evaluation import Evaluation
 from roadsight.load.model import LoadModel
 from roadsight.recordings.video import Video
 from roadsight.reports.media import jpeg_uri
-from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, ORANGE, open_frames
 from roadsight.reports.weight_maps import weight_maps
-from roadsight.storage import PathLike
 
 _MISSES_EACH_WAY = 6
 _PICTURE_WIDTH = 480
 
 
-def write_evaluation_report(path: PathLike, evaluation: Evaluation, model: LoadModel) -> None:
+def evaluation_report(evaluation: Evaluation, model: LoadModel) -> bytes:
     predictions, metrics = evaluation.predictions, evaluation.metrics
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     left, right = figure.subplots(1, 2)
@@ -29,8 +28,7 @@ def write_evaluation_report(path: PathLike, evaluation: Evaluation, model: LoadM
     _model_and_raters(right, metrics, evaluation.raters)
     by_miss = predictions.sort_values("miss")
     maps = weight_maps(model)
-    write_page(
-        path,
+    return render_page(
         "evaluation.html",
         metrics=metrics,
         features=model.extractor.config["name"],
@@ -45,15 +43,14 @@ def write_evaluation_report(path: PathLike, evaluation: Evaluation, model: LoadM
     )
 
 
-def write_comparison_report(path: PathLike, comparison: Comparison) -> None:
+def comparison_report(comparison: Comparison) -> bytes:
     rows, predictions = comparison.results.to_dict("records"), comparison.predictions
     for row in rows:
         figure = Figure(figsize=(3.6, 3.4), layout="constrained")
         predicted = predictions[f"{row['features']} + {row['regressor']}"]
         _scatter(figure.subplots(), predictions["mu"], predicted, same_scale=True)
         row["figure"] = figure_uri(open_frames(figure))
-    write_page(
-        path,
+    return render_page(
         "comparison.html",
         rows=rows,
         split=comparison.split,

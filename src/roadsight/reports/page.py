@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from roadsight.storage import PathLike, write_bytes
-
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -24,13 +22,9 @@ def _templates() -> jinja2.Environment:
     )
 
 
-def render_page(template: str, **context: object) -> str:
+def render_page(template: str, **context: object) -> bytes:
     """Fill a file of `templates/`. Every value is escaped."""
-    return _templates().get_template(template).render(context)
-
-
-def write_page(path: PathLike, template: str, **context: object) -> None:
-    write_bytes(path, render_page(template, **context).encode(errors="replace"))
+    return _templates().get_template(template).render(context).encode(errors="replace")
 
 
 def data_uri(data: bytes, media_type: str) -> str:

@@ -10,9 +10,8 @@ from roadsight.inspection.probe.silencing import RANDOM_DRAWS
 from roadsight.inspection.probe.verdicts import FLOW, VARIANCE
 from roadsight.model import Pixels
 from roadsight.reports.media import video_uri
-from roadsight.reports.page import data_uri, figure_uri, write_page
+from roadsight.reports.page import data_uri, figure_uri, render_page
 from roadsight.reports.probe_figures import scatter_figure, units_figure
-from roadsight.storage import PathLike
 
 MAX_PLOTTED_OUTPUTS = 12
 _ANIMATION_WIDTH, _FIELD_WIDTH, _GAP = 512, 96, 4
@@ -20,7 +19,10 @@ _OWN_OUTPUT = {"steer": STEER_LIKE, "throttle": MOTOR_LIKE, "motor": MOTOR_LIKE}
 _OWN_CUE = {STEER_LIKE: FLOW, MOTOR_LIKE: VARIANCE}
 
 
-def write_probe_report(result: ProbeResult, model_name: str, path: PathLike) -> None:
+def probe_report(
+    result: ProbeResult,
+    model_name: str,
+) -> bytes:
     responses, slopes, units = result.responses, result.slopes, result.units
     plots = {
         name: figure_uri(
@@ -31,8 +33,7 @@ def write_probe_report(result: ProbeResult, model_name: str, path: PathLike) -> 
     hidden = units[units["hidden"].astype(bool)]
     silencing = result.silencing.to_dict("records")
     classes = units.set_index(["layer", "channel"])["class"]
-    write_page(
-        path,
+    return render_page(
         "probe.html",
         model=model_name,
         result=result,

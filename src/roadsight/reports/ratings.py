@@ -11,21 +11,19 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from roadsight.ratings.raters import MAX_REFITS
 from roadsight.ratings.reliability import GOOD_RELIABILITY, Reliability
 from roadsight.ratings.review import Review
-from roadsight.reports.page import figure_uri, write_page
+from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, ORANGE, open_frames
-from roadsight.storage import PathLike
 
 _MOST_ROWS = 300
 _ITEMS_AT_EACH_END = 10
 
 
-def write_ratings_report(path: PathLike, review: Review, source: str) -> None:
+def ratings_report(review: Review, source: str) -> bytes:
     ratings = review.ratings
     ranked = ratings.sort_values("mu", ascending=False, kind="stable")
     groups = ratings.groupby("group")["item"].agg(["size", "first"]) if "group" in ratings else None
     raters = review.raters.assign(fine=review.raters["flag"] == "")
-    write_page(
-        path,
+    return render_page(
         "ratings.html",
         source=source,
         review=review,

@@ -49,7 +49,7 @@ def score_report(
     rows = scores[scores["video"].isin(shown)].groupby("video")
     low = np.fmin(rating_quantiles[1], scores["load"].min())
     top = np.fmax(rating_quantiles[99], scores["load"].max())
-    page = render_page(
+    return render_page(
         "score.html",
         synthetic=synthetic,
         card=card,
@@ -71,7 +71,6 @@ def score_report(
         problem_count=len(problems),
         clock=clock,
     )
-    return page.encode(errors="replace")
 
 
 def clock(seconds: float) -> str:

@@ -16,7 +16,7 @@ from roadsight.errors import InputError, RoadsightError, name_some
 from roadsight.study.database import Database, StorageError
 from roadsight.study.guard import Guard
 from roadsight.study.live_pairs import LivePairs
-from roadsight.study.results import CLIPS_FOLDER
+from roadsight.study.results import missing_clips
 from roadsight.study.routes import add_page, clip_server, owner_routes, rater_routes
 from roadsight.study.sessions import Sessions
 from roadsight.study.settings import read_settings
@@ -71,10 +71,11 @@ def _key_check(secret: str) -> Callable[[str], Any]:
 
 
 def _check_clips(database: Database) -> None:
-    folder = database.folder / CLIPS_FOLDER
-    names = [row["file"] for row in database.rows("SELECT file FROM clips")]
-    if missing := [name for name in names if not (folder / name).is_file()]:
-        raise InputError(f"{folder}: the study's clips {name_some(missing)} are missing.")
+    if missing := sorted(missing_clips(database)):
+        raise InputError(
+            f"{database.folder}: the study's clips {name_some(missing)} are missing. "
+            "`study add` restores them from their original files."
+        )
 
 
 async def _keep_refitting(pairs: LivePairs, stop: asyncio.Event) -> None:

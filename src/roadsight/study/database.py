@@ -11,6 +11,7 @@ from typing import Any, Self
 import pandas as pd
 
 from roadsight.errors import InputError, RoadsightError
+from roadsight.storage import PathLike
 
 DATABASE_FILE = "study.sqlite"
 VERSION = 1
@@ -144,6 +145,10 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             raise StorageError(f"{self.path}: {error}.") from error
+
+
+def is_study(path: PathLike) -> bool:
+    return (Path(path) / DATABASE_FILE).is_file()
 
 
 def create_database(folder: Path) -> None:

@@ -9,7 +9,7 @@ from roadsight.ratings.feature_hints import FeatureHints, main_components
 from roadsight.tables.reader import TableSource, read_table
 from roadsight.tables.writer import write_table
 
-_FEATURES_FILE = "features.csv"
+FEATURES_FILE = "features.csv"
 
 
 def reduce_features(source: TableSource, items: list[str]) -> pd.DataFrame:
@@ -25,13 +25,13 @@ def reduce_features(source: TableSource, items: list[str]) -> pd.DataFrame:
 
 
 def save_features(folder: Path, reduced: pd.DataFrame) -> None:
-    write_table(reduced, folder / _FEATURES_FILE)
+    write_table(reduced, folder / FEATURES_FILE)
 
 
 def load_hints(folder: Path, items: list[str]) -> FeatureHints | None:
-    if not (folder / _FEATURES_FILE).is_file():
+    if not (folder / FEATURES_FILE).is_file():
         return None
-    return FeatureHints(_read(folder / _FEATURES_FILE).reindex(items, fill_value=0.0).to_numpy())
+    return FeatureHints(_read(folder / FEATURES_FILE).reindex(items, fill_value=0.0).to_numpy())
 
 
 def _read(source: TableSource) -> pd.DataFrame:

@@ -19,10 +19,10 @@ from roadsight.ratings.pairing import Pairing
 from roadsight.recordings.clip_folders import CLIP_LIST, Clips, clips_by_item, read_clip_lists
 from roadsight.recordings.find import find_media
 from roadsight.storage import PathLike, file_digest
-from roadsight.study.database import DATABASE_FILE, Database, create_database
+from roadsight.study.database import DATABASE_FILE, Database, create_database, is_study
 from roadsight.study.features import reduce_features, save_features
 from roadsight.study.media import copy_for_browsers
-from roadsight.study.results import CLIPS_FOLDER, counted_judgements, read_votes
+from roadsight.study.results import CLIPS_FOLDER, counted_judgements, missing_clips, read_votes
 from roadsight.study.settings import write_default_settings
 from roadsight.tables.reader import TableSource
 from roadsight.tables.writer import write_table
@@ -41,16 +41,14 @@ class Intake:
     """Why each unusable file was left out."""
 
 
-def is_study(path: PathLike) -> bool:
-    return (Path(path) / DATABASE_FILE).is_file()
-
-
 def training_data(folder: PathLike) -> tuple[Path, pd.DataFrame]:
     """Return the folder of clips, and the judgements without practice, checks or the excluded."""
     with Database(Path(folder)) as database:
         judgements = counted_judgements(read_votes(database))
     if judgements.empty:
-        raise InputError(f"{folder}: the study has no judgements yet.")
+        raise InputError(
+            f"{folder}: the study has no judgements yet, other than of excluded raters."
+        )
     return Path(folder) / CLIPS_FOLDER, judgements
 
 
@@ -94,6 +92,7 @@ def _take_in(folder: Path, clips: Clips, sources: dict[str, Path], features: Fea
     intake = Intake()
     with Database(folder) as database:
         digests = dict(map(tuple, database.rows("SELECT item, source_digest FROM clips")))
+        lost = missing_clips(database)
         spellings = {item.casefold(): item for item in digests}
         if len(digests.keys() | sources.keys()) > MAX_CLIPS:
             raise InputError(f"a study holds at most {MAX_CLIPS:,} clips.")
@@ -107,9 +106,12 @@ def _take_in(folder: Path, clips: Clips, sources: dict[str, Path], features: Fea
                 return f"{sources[item]}: {error.strerror}."
             if taken and digests[taken] != digest:
                 return f"{sources[item]}: the study has a different clip named {taken!r}."
+            if taken and taken not in lost:
+                return None, digest
             try:
-                target = folder / CLIPS_FOLDER
-                return None if taken else copy_for_browsers(sources[item], target, item), digest
+                return copy_for_browsers(
+                    sources[item], folder / CLIPS_FOLDER, taken or item
+                ), digest
             except InputError as error:
                 return str(error)
 
@@ -120,7 +122,8 @@ def _take_in(folder: Path, clips: Clips, sources: dict[str, Path], features: Fea
                 elif result[0] is None:
                     intake.already_there.append(item)
                 else:
-                    _record_clip(database, item, result[0], result[1])
+                    if item.casefold() not in spellings:
+                        _record_clip(database, item, result[0], result[1])
                     intake.added.append(item)
                 advance(1)
     listed = origins[origins["clip"].isin([*digests, *intake.added])]

@@ -54,16 +54,22 @@ def counted_judgements(votes: pd.DataFrame) -> pd.DataFrame:
 def read_results(database: Database) -> Results:
     with database.transaction(write=False):
         votes, raters = read_votes(database), _read_raters(database)
+        clips = database.value("SELECT count(*) FROM clips")
     judgements, counted = _judgements(votes), counted_judgements(votes)
     review = None
     ratings = pd.DataFrame(columns=["item", "mu", "sigma", "comparisons"])
     quality = pd.DataFrame(columns=["rater", *_QUALITY_COLUMNS, "flag"])
     if len(counted):
         excluded = set(judgements["rater"].unique()) - set(counted["rater"].unique())
-        review = Review(judgements, exclude=excluded, in_order=True)
+        review = Review(judgements, exclude=excluded, in_order=True, items=clips)
         ratings, quality = review.ratings, review.raters[quality.columns]
     raters = raters.join(quality.set_index("rater"), on="rater").fillna({"flag": ""})
     return Results(votes, counted, raters, ratings, review)
+
+
+def missing_clips(database: Database) -> set[str]:
+    rows = database.rows("SELECT item, file FROM clips")
+    return {item for item, file in rows if not (database.folder / CLIPS_FOLDER / file).is_file()}
 
 
 def set_excluded(database: Database, raters: Collection[str], excluded: bool) -> None:

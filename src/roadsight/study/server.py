@@ -26,6 +26,8 @@ class Server:
     """A study being served from a thread, since a notebook's own event loop is in use."""
 
     def __init__(self, folder: Path, *, host: str, port: int, url: str | None) -> None:
+        if url and not url.lower().startswith(("http://", "https://")):
+            raise InputError(f"the url {url!r} must start with https:// or http://.")
         # An access log would record the secrets in every address.
         config = uvicorn.Config(
             create_app(folder),
@@ -74,8 +76,8 @@ def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        why = str(error.strerror).split(" (while")[0]
+    except (OSError, OverflowError) as error:
+        why = str(getattr(error, "strerror", error)).split(" (while")[0]
         raise InputError(f"cannot listen on {host} port {port}: {why}.") from None
     # asyncio sets this only on sockets of its own. Without it each reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,5 +1,6 @@
 """Finding a table's header and its cells, in a file as people save it or in a data frame."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile, islice
@@ -46,6 +47,8 @@ def read_table(
     """
     if isinstance(source, pd.DataFrame):
         return _from_frame(Path("the data frame"), source, layouts, aliases or {})
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a table is a path or a data frame, not a {type(source).__name__}.")
     path = Path(source)
     if path.suffix.lower() == ".parquet":
         return _from_frame(path, _read_parquet(path), layouts, aliases or {})
@@ -64,13 +67,13 @@ def read_table(
 
 
 def _from_frame(path: Path, frame: pd.DataFrame, layouts: Layouts, aliases: Aliases) -> Table:
-    indexed = frame.index.name is not None and frame.index.name not in frame
-    frame = frame.reset_index(drop=not indexed)
-    header = list(map(str, frame.columns))
+    columns = [column for _, column in frame.items()]
+    if frame.index.name is not None and frame.index.name not in frame:
+        columns.insert(0, frame.index.to_series())
+    header = [str(column.name) for column in columns]
     names = _column_names(header, aliases)
     if layout := _fitting(layouts, names):
-        texts = (_as_text(column) for _, column in frame.items())
-        return _table(path, names, (range(len(frame)), texts), layout)
+        return _table(path, names, (range(len(frame)), map(_as_text, columns)), layout)
     raise _missing(path, layouts, header)
 
 

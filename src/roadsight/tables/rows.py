@@ -22,6 +22,8 @@ def readings(path: Path) -> Iterable[Rows]:
         return _sheets(path)
     # As bytes, since StringIO would hold four for each character.
     text = read_text(path).encode()
+    if b"\0\0" in text[:64]:
+        raise InputError(f"{path}: this is not a table; save it as CSV or as a workbook.")
     return (_split(path, text, separator) for separator in _SEPARATORS)
 
 

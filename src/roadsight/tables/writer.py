@@ -4,17 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.errors import InputError
-from roadsight.storage import PathLike, atomic_path, check_output, write_bytes
-from roadsight.tables.rows import WORKBOOK_SUFFIXES
+from roadsight.storage import PathLike, atomic_path, write_bytes
 
 FORMULA_START = r"[=+\-@\t\r]"
-
-
-def check_table_output(out: PathLike, *inputs: object) -> None:
-    check_output(out, *inputs)
-    if Path(out).suffix.lower() in WORKBOOK_SUFFIXES:
-        raise InputError(f"{out}: workbooks are not written; name the file .csv, .tsv or .parquet.")
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:

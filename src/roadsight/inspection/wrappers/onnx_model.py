@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from roadsight.arguments import expands_home
+from roadsight.arguments import public
 from roadsight.devices import choose_device, usable_cores
 from roadsight.errors import InputError
 from roadsight.inspection.wrappers.declaration import Declaration
@@ -27,7 +27,7 @@ class OnnxModel:
     A file whose input is bytes gets the pixels unscaled.
     """
 
-    @expands_home
+    @public
     def __init__(self, path: PathLike, *, device: str = "auto", **settings: Any) -> None:
         self._declared = Declaration.from_settings(settings)
         self.spec = self._declared.spec

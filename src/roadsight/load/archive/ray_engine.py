@@ -14,10 +14,11 @@ from unittest.mock import patch
 
 from roadsight.errors import RoadsightError
 from roadsight.load.archive.drives import Survey
-from roadsight.load.archive.locations import Folder, SourceFile
+from roadsight.load.archive.locations import SourceFile
 from roadsight.load.archive.pieces import Piece
 from roadsight.load.archive.worker import PIECES_FOLDER, Scored, Worker
 from roadsight.load.model import LoadModel
+from roadsight.outputs.folder import Folder
 
 MOST_TRIES = 3
 

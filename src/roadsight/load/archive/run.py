@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from roadsight.load.archive.drives import Drive, group_drives
@@ -73,11 +74,22 @@ def score_archive(
             )
     scores = gathered.table()
     scores["percentile"] = model.percentile(scores["load"].to_numpy()).round(1)
-    archive.scores = scores[COLUMNS]
+    archive.scores = _with_files(scores[COLUMNS], archive.drives) if join else scores[COLUMNS]
     for name in archive.drives.keys() - set(scores["video"][scores["status"] != "damaged"]):
         location = archive.drives[name][0].survey.file.location
         archive.failures.setdefault(name, f"{location}: the file is damaged in every window.")
     return archive
+
+
+def _with_files(scores: pd.DataFrame, drives: dict[str, Drive]) -> pd.DataFrame:
+    """Add the file in which each window of a joined drive starts, and when."""
+    names, seconds = np.empty(len(scores), object), scores["start_s"].to_numpy(copy=True)
+    for video, rows in scores.groupby("video").indices.items():
+        starts_s = np.array([file.start_s for file in drives[video]])
+        places = np.searchsorted(starts_s, seconds[rows] + 1e-3) - 1
+        names[rows] = [drives[video][place].survey.file.name for place in places]
+        seconds[rows] -= starts_s[places]
+    return scores.assign(file=names, file_start_s=seconds.clip(0).round(3))
 
 
 class _Gatherer:

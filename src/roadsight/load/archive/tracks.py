@@ -7,10 +7,11 @@ import numpy as np
 
 from roadsight.errors import InputError, warn
 from roadsight.load.archive.drives import Drive, DriveRecording, Placed
-from roadsight.load.archive.locations import SourceFile, is_remote
+from roadsight.load.archive.locations import SourceFile
 from roadsight.recordings.gps.align import GpsLogs
 from roadsight.recordings.gps.track import Track
 from roadsight.recordings.video import Video
+from roadsight.remote import is_remote
 
 _MOST_REASONS = 5
 

@@ -20,13 +20,15 @@ from roadsight.devices import usable_cores
 from roadsight.errors import InputError
 from roadsight.features.windows import window_frames
 from roadsight.load.archive.drives import DriveRecording, Survey
-from roadsight.load.archive.locations import Folder, SourceFile, is_remote
+from roadsight.load.archive.locations import SourceFile
 from roadsight.load.archive.pieces import Piece, choose_cuts
 from roadsight.load.model import LoadModel
 from roadsight.load.scoring import WindowScorer, is_too_short
 from roadsight.model import Pixels
+from roadsight.outputs.folder import Folder
 from roadsight.recordings.base import Size
 from roadsight.recordings.video import Video
+from roadsight.remote import is_remote
 from roadsight.storage import json_digest
 
 PIECES_FOLDER = ".pieces"

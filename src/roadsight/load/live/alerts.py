@@ -13,7 +13,8 @@ class HighLoadAlert:
             raise InputError(f"the threshold is a percentile from 0 to 100, not {threshold}.")
         if not 0 <= hysteresis < threshold:
             raise InputError(
-                f"the hysteresis must be from 0 to below {threshold}, not {hysteresis}."
+                f"the hysteresis, {hysteresis:g}, must be from 0 to below the threshold, "
+                f"{threshold:g}. Give a lower --hysteresis."
             )
         self._on_at, self._off_below = threshold, threshold - hysteresis
         self._active, self._against = False, 0

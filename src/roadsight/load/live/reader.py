@@ -64,7 +64,8 @@ class LiveReader:
             never_worked = self.last_frame == began
             unknown_protocol = self.loss == "Protocol not found"
             if never_worked and (source.kind != "stream" or unknown_protocol):
-                raise InputError(f"{source.name}: no video could be read ({self.loss}).")
+                hint = " Pipe it as MPEG-TS; an MP4 cannot be." if source.kind == "pipe" else ""
+                raise InputError(f"{source.name}: no video could be read ({self.loss}).{hint}")
             if source.kind in ("file", "pipe"):
                 return
             self._collector.disconnect()

@@ -37,8 +37,8 @@ class GpsLogs:
     ) -> None:
         if offset_s is not None and not math.isfinite(offset_s):
             raise InputError(f"the GPS offset {offset_s} is not a number of seconds.")
-        self._find = LogFinder(list(map(Path, as_list(gps or []))), list(map(Path, videos)))
-        self._offset_s = offset_s
+        self._find = LogFinder(list(map(Path, as_list(gps))), list(map(Path, videos)))
+        self._offset_s, self._asked_for = offset_s, bool(gps)
         # A day's log may serve hundreds of one-minute videos.
         self._read = lru_cache(maxsize=1)(_read_and_repair)
 
@@ -79,7 +79,7 @@ class GpsLogs:
         elif embedded := read_gopro_log(video):
             log, track = embedded, repair(embedded)
         else:
-            return None, ""
+            return None, "no GPS log is named like the video." if self._asked_for else ""
         if log.clock == "frames":
             log = replace(log, times_s=log.times_s / recording.frame_rate, clock="video")
             track = repair(log)

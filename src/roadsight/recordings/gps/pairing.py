@@ -1,9 +1,11 @@
 """Which GPS log belongs to which video."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from roadsight.errors import InputError, name_some
+from roadsight.recordings.find import files_in
 from roadsight.recordings.gps.files import SUFFIXES, looks_like_log
 
 
@@ -21,6 +23,11 @@ class LogFinder:
         for path in self._files:
             self._by_stem.setdefault(path.stem, []).append(path)
         self._any_named = any(video.stem in self._by_stem for video in videos)
+        # A folder with one log that is named after no video holds a log of the whole day.
+        logs = [path for folder in self._folders for path in files_in(folder, SUFFIXES)]
+        logs = list(islice(filter(looks_like_log, logs), 2))
+        is_lone = len(logs) == 1 and not self._files and not any(map(self._side_file, videos))
+        self._lone_log = logs[0] if is_lone else None
 
     def __call__(self, video: Path) -> tuple[Path | None, bool]:
         """Return the video's log, and whether other videos share it."""
@@ -28,7 +35,8 @@ class LogFinder:
         if len(named) == 1:
             return named[0], False
         if not files or (self._any_named and not named):
-            return self._side_file(video), False
+            side_file = self._side_file(video)
+            return (side_file, False) if side_file else (self._lone_log, bool(self._lone_log))
         if len(files) == len(self._places):
             return files[self._places[video]], False
         if len(files) == 1:

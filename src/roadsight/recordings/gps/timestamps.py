@@ -13,7 +13,11 @@ from roadsight.recordings.gps.track import DAY_S, Clock
 from roadsight.tables.table import Table
 
 _SPREADSHEET_DAYS_TO_1970 = 25_569
-_DATE_AND_TIME = r"(?i)^(.*?)[\s,T_]*(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)\s*([ap]m)?"
+_TIME_IN_TEXT = (
+    r"(?i)^(?P<before>.*?)(?<![\d:])(?P<hours>\d\d?):(?P<minutes>\d\d):(?P<seconds>\d\d(?:[.,]\d+)?)"
+    r"\s*(?:(?P<half>[ap])\.? ?m\b\.?)?\s*(?:Z\b|UTC|GMT)?"
+    r"(?:(?P<zone_hours>[+-]\d\d):?(?P<zone_minutes>\d\d)?\b)?(?P<after>.*)$"
+)
 _DATE_ORDERS = ({"dayfirst": True}, {"dayfirst": False}, {"yearfirst": True})
 
 
@@ -27,31 +31,39 @@ def read_times(table: Table, column: str) -> Times:
     text = table.text(column)
     if column == "frame":
         return Times(table.numbers(column), "frames")
-    if not text.str.contains(":").any():
-        return _counted(table.numbers(column) / (1000 if column == "time_ms" else 1))
-    if column == "time" and table.has("date") and text.str.match(r"\d\d?:").all():
-        text = table.text("date") + " " + text
     if text.str.match(r"\d{4}[-/]\d\d[-/]\d\d").all():
         moments = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
         if moments.notna().all():
             return Times((moments - pd.Timestamp(0, tz=UTC)).dt.total_seconds().to_numpy(), "epoch")
+    if text.str.fullmatch(r"20\d{6}[T_ ]?\d{6}Z?").all():
+        text = text.str.replace(r"(\d{8})\D?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4", regex=True)
+    if not text.str.contains(":").any():
+        return _counted(table.numbers(column) / (1000 if column == "time_ms" else 1))
+    if table.has("date") and text.str.fullmatch(r"(?i)\d\d?:[\d:., apmz]*").all():
+        text = table.text("date") + " " + text
 
-    dates, hours, minutes, seconds, half = (
-        part for _, part in text.str.extract(_DATE_AND_TIME).items()
+    parts = text.str.extract(_TIME_IN_TEXT).fillna("")
+    table.refuse(parts["hours"] == "", column, "is not a time with hours, minutes and seconds")
+    of_day = _seconds_of_day(parts)
+    day, written = (parts["before"] + " " + parts["after"]).factorize()
+    dates = written.str.replace(r"(?<=\d)T\s*$|[^0-9A-Za-z]+", " ", regex=True).str.strip()
+    if (dates == "").all():
+        return Times(np.unwrap(of_day, period=DAY_S), "time of day")
+    readings = _midnights(dates)
+    why = "has a date that cannot be read; write it as 2024-03-09"
+    table.refuse(np.full(len(table), not readings), column, why)
+    shifts_s = {other[0] - readings[0][0] for other in readings[1:]} - {0}
+    return Times(readings[0][day] + of_day, "epoch", tuple(shifts_s))
+
+
+def _seconds_of_day(parts: pd.DataFrame) -> Floats:
+    hours, minutes, seconds, zone_hours, zone_minutes = (
+        parts[name].str.replace(",", ".").replace("", "0").to_numpy(float)
+        for name in ("hours", "minutes", "seconds", "zone_hours", "zone_minutes")
     )
-    table.refuse(hours.isna(), column, "is not a time with hours, minutes and seconds")
-    hours = hours.astype(float)
-    hours = hours.where(half.isna(), hours % 12 + 12 * (half.str.lower() == "pm"))
-    of_day = hours * 3600 + minutes.astype(float) * 60 + seconds.str.replace(",", ".").astype(float)
-    day, written = dates.factorize()
-    if readings := _midnights(written):
-        shifts_s = {other[0] - readings[0][0] for other in readings[1:]} - {0}
-        return Times(readings[0][day] + of_day.to_numpy(), "epoch", tuple(shifts_s))
-    if len(written) > 2:
-        table.refuse(
-            dates.notna(), column, "has a date that cannot be read; write it as 2024-03-09"
-        )
-    return Times(np.unwrap(of_day.to_numpy(), period=DAY_S), "time of day")
+    hours = np.where(parts["half"] == "", hours, hours % 12 + 12 * parts["half"].isin(["p", "P"]))
+    zone_s = zone_hours * 3600 + np.copysign(zone_minutes, zone_hours) * 60
+    return hours * 3600 + minutes * 60 + seconds - zone_s
 
 
 def _counted(times: Floats) -> Times:

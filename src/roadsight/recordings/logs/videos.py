@@ -9,7 +9,7 @@ import numpy as np
 
 from roadsight.errors import InputError, name_some
 from roadsight.recordings.base import Frame, Recording, Signal, Size
-from roadsight.recordings.find import VIDEO_SUFFIXES
+from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
 from roadsight.recordings.logs.log import GAP_PERIODS, warn_skipped
 from roadsight.recordings.video import Video
 from roadsight.tables.reader import read_table
@@ -89,11 +89,6 @@ def read_controls(path: Path) -> dict[str, Signal]:
             "Subtract its neutral value, so that 0 is straight ahead."
         )
     return {"steer": Signal(times_s, steer), "throttle": Signal(times_s, throttle)}
-
-
-def files_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
-    """Hidden files and the lock files of spreadsheets are left out."""
-    return sorted(file for file in folder.glob("[!.~]*") if file.suffix.lower() in suffixes)
 
 
 def videos_for(table: Path) -> list[Path]:

@@ -39,8 +39,6 @@ class WorldDrive(RenderedDrive):
                 f"a simulated drive lasts more than 0 and at most {LONGEST_S // 60} minutes, "
                 f"not {seconds / 60:g}."
             )
-        if seed < 0:
-            raise InputError(f"the seed must be 0 or more, not {seed}.")
         self.name, self.duration_s, self.seed = f"world-{seed}", float(seconds), seed
         random = np.random.default_rng(seed)
         self._times = np.arange(round(seconds * _STEPS_PER_S) + 2) / _STEPS_PER_S

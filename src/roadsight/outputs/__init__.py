@@ -1,0 +1,1 @@
+"""Where results go: checked before the work, and written without losing anything."""
