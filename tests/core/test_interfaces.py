@@ -1,11 +1,14 @@
+import inspect
 import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import typer
+from typer.testing import CliRunner
 
 import roadsight
 from roadsight.cli.main import app
@@ -62,3 +65,33 @@ def test_numpy_numbers_are_taken_and_a_bad_seed_is_named():
 def test_the_wrong_kind_of_model_is_named(model):
     with pytest.raises(roadsight.InputError, match="a load model is needed"):
         roadsight.watch("drive.mp4", model=model)
+
+
+@pytest.mark.parametrize(
+    ("line", "function"),
+    [
+        ("demo -o out", "demo"),
+        ("score a -o out", "score"),
+        ("explain a --at 1 -o out", "explain"),
+        ("watch a", "watch"),
+        ("clips a -o out", "clips"),
+        ("rate a -o out", "rate"),
+        ("train a -o out", "train"),
+        ("features a -o out", "extract_features"),
+        ("evaluate a b -o out", "evaluate"),
+        ("compare a -o out", "compare"),
+        ("simulate -o out", "simulate"),
+        ("probe a b -o out", "probe"),
+        ("driver train a -o out", "train_driver"),
+        ("driver evaluate a b -o out", "evaluate_driver"),
+        ("driver predict a b -o out", "predict_driver"),
+    ],
+)
+def test_a_command_has_the_defaults_of_its_function(monkeypatch, line, function):
+    signature, spy = inspect.signature(getattr(roadsight, function)), Mock(side_effect=EOFError)
+    monkeypatch.setattr(roadsight, function, spy, raising=False)
+    CliRunner().invoke(app, line.split())
+    signature.bind(*spy.call_args.args, **spy.call_args.kwargs)
+    for name in spy.call_args.kwargs.keys() - {"out", "at_s"}:
+        passed, default = spy.call_args.kwargs[name], signature.parameters[name].default
+        assert passed == default or not (passed or default), name

@@ -11,7 +11,7 @@ from roadsight.cli.output import wrote
 
 
 def clips(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Files or folders.")],
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Files or folders.")],
     out: OutFolder,
     gps: GpsOption = None,
     gps_offset: GpsOffsetOption = None,

@@ -15,7 +15,7 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="A driving model's f
 
 
 def train(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Driving logs.")],
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG", help="Driving logs.")],
     out: OutFile,
     minutes: Annotated[
         float | None,

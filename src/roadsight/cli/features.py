@@ -11,7 +11,7 @@ from roadsight.cli.output import wrote
 
 
 def features(
-    clips: Annotated[list[Path], typer.Argument(metavar="CLIPS...", help="Files or folders.")],
+    clips: Annotated[list[Path], typer.Argument(metavar="CLIPS", help="Files or folders.")],
     out: OutFile,
     features: FeaturesOption = "scene",
     weights: WeightsOption = None,

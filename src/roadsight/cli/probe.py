@@ -22,7 +22,7 @@ def probe(
     out: OutFolder,
     recordings: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[RECORDING...]", help="Videos, folders of them or driving logs."),
+        typer.Argument(metavar="RECORDING", help="Videos, folders of them or driving logs."),
     ] = None,
     windows: Annotated[int, typer.Option(metavar="N", help="How many windows to probe.")] = 60,
     speeds: Annotated[

@@ -30,7 +30,7 @@ def demo(out: OutFolder = Path("roadsight-demo"), device: DeviceOption = "auto")
 
 def score(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Videos, folders or s3:// URLs.")
+        list[str], typer.Argument(metavar="PATH", help="Videos, folders or s3:// URLs.")
     ],
     out: Annotated[
         str, typer.Option("--out", "-o", metavar="DIR", help="Folder or s3:// URL for results.")

@@ -12,7 +12,7 @@ from roadsight.errors import name_some
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 Clips = Annotated[
-    list[Path], typer.Argument(metavar="CLIPS...", help="Videos or stills, or folders of them.")
+    list[Path], typer.Argument(metavar="CLIPS", help="Videos or stills, or folders of them.")
 ]
 FeaturesOption = Annotated[
     Path | None,
@@ -98,7 +98,7 @@ def status(folder: Folder) -> None:
 
 def exclude(
     folder: Folder,
-    raters: Annotated[list[str], typer.Argument(metavar="RATER...", help="Raters' names.")],
+    raters: Annotated[list[str], typer.Argument(metavar="RATER", help="Raters' names.")],
     undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
 ) -> None:
     """Stop counting raters. Their votes are kept.
