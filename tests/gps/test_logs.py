@@ -233,7 +233,8 @@ def test_logs_are_paired_by_name_then_by_order(video, tmp_path):
     both = [video, other]
     assert_ten_metres_a_second(aligned(video, gps=[wrong, right], videos=both))
     assert_ten_metres_a_second(aligned(video, gps=tmp_path / "logs", videos=both))
-    assert aligned(video, gps=wrong, videos=both) is None
+    with pytest.warns(RoadsightWarning, match="no GPS log"):
+        assert aligned(video, gps=wrong, videos=both) is None
     unnamed = [wrong.rename(tmp_path / "1.csv"), right.rename(tmp_path / "2.csv")]
     assert_ten_metres_a_second(aligned(other, gps=unnamed, videos=both))
     with pytest.raises(InputError, match="several videos"):
