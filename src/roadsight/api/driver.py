@@ -8,6 +8,7 @@ import pandas as pd
 
 from roadsight.arguments import as_list, public
 from roadsight.driver import prediction
+from roadsight.driver.checkpoint import checkpoint_path
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
 from roadsight.driver.networks import STEPS, Architecture
@@ -63,7 +64,7 @@ def train_driver(
     if out is None:
         return train(_logs(sources), settings, device=device)
     check_model_output(out, *sources)
-    checkpoint = Path(f"{out}.checkpoint")
+    checkpoint = checkpoint_path(out)
     model = train(_logs(sources), settings, device=device, checkpoint=checkpoint)
     model.save(out)
     checkpoint.unlink(missing_ok=True)

@@ -1,7 +1,5 @@
 """`roadsight driver`: train, evaluate, run and export driving networks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -42,9 +40,10 @@ def train(
 
     Example: roadsight driver train tub_1 tub_2 -o car.model --minutes 5
     """
+    from roadsight.driver.checkpoint import checkpoint_path
     from roadsight.driver.metrics import summarise
 
-    with _saying_how_to_continue(out):
+    try:
         model = roadsight.train_driver(
             logs,
             out=out,
@@ -57,6 +56,10 @@ def train(
             seed=seed,
             device=device,
         )
+    except KeyboardInterrupt:
+        if checkpoint_path(out).exists():
+            typer.echo("A checkpoint is kept; the same command continues from it.", err=True)
+        raise
     run = model.training
     typer.echo(f"Trained on {run['samples']:,} samples of {run['windows']:,} windows.")
     if run["held_out"]:
@@ -110,13 +113,3 @@ def export(model: Model, out: OutFile) -> None:
     """
     roadsight.export_driver(model, out=out)
     wrote(out, out.with_suffix(".toml"))
-
-
-@contextmanager
-def _saying_how_to_continue(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        if Path(f"{out}.checkpoint").exists():
-            typer.echo("A checkpoint is kept; the same command continues from it.", err=True)
-        raise

@@ -8,6 +8,7 @@ import torch
 
 from roadsight.errors import InputError
 from roadsight.model_files import open_model_file, save_model_file
+from roadsight.storage import PathLike
 
 KIND, VERSION = "driver checkpoint", 1
 Tensors = dict[str, torch.Tensor]
@@ -21,6 +22,10 @@ class Progress:
     """How many of the validation checks are behind the run."""
     best_loss: float | None = None
     best_step: int = 0
+
+
+def checkpoint_path(model: PathLike) -> Path:
+    return Path(f"{model}.checkpoint")
 
 
 def save_checkpoint(path: Path, run: str, progress: Progress, parts: Mapping[str, Tensors]) -> None:

@@ -12,15 +12,19 @@ _LEAST_DETAIL = 1.5
 
 def picture_fault(pixels: Pixels) -> str | None:
     """Return `black`, `blocked` or None."""
-    if is_black(pixels):
-        return "black"
     small = _shrunk(pixels).astype(np.float32)
+    if _is_unlit(small):
+        return "black"
     detail = np.abs(small - cv2.GaussianBlur(small, (0, 0), 1, borderType=cv2.BORDER_REPLICATE))
     return "blocked" if np.quantile(detail[2:-2, 2:-2], 0.995) < _LEAST_DETAIL else None
 
 
 def is_black(pixels: Pixels) -> bool:
-    return bool(_shrunk(pixels).max() < _DARKEST_LIGHT)
+    return _is_unlit(_shrunk(pixels))
+
+
+def _is_unlit(small: np.ndarray) -> bool:
+    return bool(small.max() < _DARKEST_LIGHT)
 
 
 def _shrunk(pixels: Pixels) -> np.ndarray:

@@ -45,7 +45,7 @@ def ratings_report(review: Review, source: str) -> bytes:
 def _axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(4.8, 3))
     axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
-    return figure, axes
+    return open_frames(figure), axes
 
 
 def _histogram(ratings: pd.DataFrame) -> Figure:
@@ -53,7 +53,7 @@ def _histogram(ratings: pd.DataFrame) -> Figure:
     bins = int(np.clip(np.sqrt(len(ratings)), 5, 40))
     axes.hist(ratings["mu"].round(6), bins, color=BLUE, edgecolor="white", linewidth=0.5)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    return open_frames(figure)
+    return figure
 
 
 def _projection(reliability: Reliability) -> Figure:
@@ -66,7 +66,7 @@ def _projection(reliability: Reliability) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.legend(loc="lower right", frameon=False)
-    return open_frames(figure)
+    return figure
 
 
 def _agreement(raters: pd.DataFrame) -> Figure:
@@ -80,4 +80,4 @@ def _agreement(raters: pd.DataFrame) -> Figure:
     axes.set(xlim=(0, 1.1 * raters["judgements"].max()), ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="lower right", frameon=False)
-    return open_frames(figure)
+    return figure

@@ -88,7 +88,9 @@ def add_clips(folder: Path, clips: Clips, *, features: Features) -> Intake:
     return _take_in(folder, clips, _sources_by_item(clips, folder), features)
 
 
-def _take_in(folder: Path, clips: Clips, sources: dict[str, Path], features: Features) -> Intake:
+def _take_in(
+    folder: Path, clips: list[PathLike], sources: dict[str, Path], features: Features
+) -> Intake:
     intake = Intake()
     with Database(folder) as database:
         digests = dict(map(tuple, database.rows("SELECT item, source_digest FROM clips")))
@@ -97,7 +99,7 @@ def _take_in(folder: Path, clips: Clips, sources: dict[str, Path], features: Fea
         if len(digests.keys() | sources.keys()) > MAX_CLIPS:
             raise InputError(f"a study holds at most {MAX_CLIPS:,} clips.")
         reduced = None if features is None else reduce_features(features, [*digests, *sources])
-        origins = read_clip_lists([folder / CLIPS_FOLDER, *as_list(clips)], sources)
+        origins = read_clip_lists([folder / CLIPS_FOLDER, *clips], sources)
 
         def prepare(item: str) -> tuple[Path | None, str] | str:
             try:

@@ -40,7 +40,8 @@ class GpsLogs:
         self._find = LogFinder(list(map(Path, as_list(gps))), list(map(Path, videos)))
         self._offset_s, self._asked_for = offset_s, bool(gps)
         # A day's log may serve hundreds of one-minute videos.
-        self._read = lru_cache(maxsize=1)(_read_and_repair)
+        self._read = lru_cache(maxsize=1)(read_log)
+        self._repair = lru_cache(maxsize=1)(repair)
 
     def tracks(
         self,
@@ -74,15 +75,12 @@ class GpsLogs:
         self, video: Path, recording: Recording, judge_all: Callable[[Log, Track], Reading | None]
     ) -> tuple[Track | None, str]:
         path, shared = self._find(video)
-        if path:
-            log, track = self._read(path)
-        elif embedded := read_gopro_log(video):
-            log, track = embedded, repair(embedded)
-        else:
+        log = self._read(path) if path else read_gopro_log(video)
+        if log is None:
             return None, "no GPS log is named like the video." if self._asked_for else ""
         if log.clock == "frames":
             log = replace(log, times_s=log.times_s / recording.frame_rate, clock="video")
-            track = repair(log)
+        track = self._repair(log)
         if track is not None:
             judge = judge_all if shared else partial(supported_reading, [(video, recording)])
             start = video_start(
@@ -98,8 +96,3 @@ class GpsLogs:
             if np.isfinite(aligned.at(np.arange(0, recording.duration_s, 0.5)).latitude).any():
                 return aligned, start.notice
         return None, "the GPS has no fix during the video, so it is not used."
-
-
-def _read_and_repair(path: Path) -> tuple[Log, Track | None]:
-    log = read_log(path)
-    return log, repair(log)
