@@ -6,10 +6,9 @@ python benchmarks/archive.py [--files 1000] [--minutes 30]
 import argparse
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
-from measure import city_720p, ffmpeg, looped
+from measure import city_720p, ffmpeg, looped, seconds
 
 import roadsight
 from roadsight.load.archive.ray_engine import private_ray
@@ -18,10 +17,9 @@ SHORT_S = 2
 
 
 def timed(videos: Path, **options: object) -> float:
+    options = {"report": False, "device": "cpu", **options}
     with tempfile.TemporaryDirectory() as out:
-        began = time.perf_counter()
-        roadsight.score(videos, out=out, **{"report": False, "device": "cpu", **options})
-        return time.perf_counter() - began
+        return seconds(lambda: roadsight.score(videos, out=out, **options))
 
 
 def main() -> None:

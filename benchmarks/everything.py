@@ -17,12 +17,11 @@ from pathlib import Path
 import pandas as pd
 from inputs import SIZES, make_inputs, make_street
 from jobs import Job, jobs
-from measure import ROADSIGHT, run, seconds
+from measure import BASELINES, ROADSIGHT, run, seconds
 from pages import report_seconds, study_seconds
 
 import roadsight
 
-BASELINES = [sys.executable, Path(__file__).absolute().with_name("baselines.py")]
 SERVE = "study serve"
 
 

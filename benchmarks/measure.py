@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 ROADSIGHT = [sys.executable, "-m", "roadsight"]
+BASELINES = [sys.executable, Path(__file__).absolute().with_name("baselines.py")]
 _LAUNCHER = """
 import resource, subprocess, sys, time
 began = time.perf_counter()

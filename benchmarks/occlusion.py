@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from baselines import plain_starter
 from captum.attr import Occlusion
 from measure import make_c3d_weights
 from measure import seconds as timed
 
 from roadsight import LoadModel
 from roadsight.features.c3d import C3D
-from roadsight.features.scene.extractor import Scene
 from roadsight.inspection.occlusion.coarse import coarse_grid
 from roadsight.inspection.occlusion.cuboids import even_grid
 from roadsight.inspection.occlusion.effects import occlusion_effects
@@ -57,7 +57,7 @@ def main() -> None:
     arguments = parser.parse_args()
     model, grid, sample = LoadModel.load(device=arguments.device), even_grid(), 40
     if arguments.model == "starter":
-        plain = replace(model, extractor=Scene(device=arguments.device, plain=True))
+        plain = plain_starter(arguments.device)
         baselines = {"Captum, PyTorch model": plain, "Captum, our tuned model": model}
     else:
         with tempfile.TemporaryDirectory() as folder:

@@ -4,13 +4,11 @@ python benchmarks/scoring.py [--skip-paper] [--hour]
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
-from measure import DATA, ROADSIGHT, Cost, city_720p, ffmpeg, looped, run
+from measure import BASELINES, DATA, ROADSIGHT, Cost, city_720p, ffmpeg, looped, run
 
-BASELINES = [sys.executable, Path(__file__).with_name("baselines.py")]
 SECONDS = 120
 
 

@@ -10,7 +10,6 @@ import json
 import random
 import secrets
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,6 +18,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import psutil
 from inputs import make_study
+from measure import ROADSIGHT
 
 from roadsight.ratings.simulation import (
     PAPER_JUDGEMENTS,
@@ -99,7 +99,7 @@ def main():
         clip = Path(scratch, "clip.mp4")
         clip.write_bytes(secrets.token_bytes(CLIP_BYTES))
         make_study(Path(scratch), simulate_judgements(crowd, PAPER_JUDGEMENTS), clip)
-        command = [sys.executable, "-m", "roadsight", "study", "serve", scratch, "--port", "0"]
+        command = [*ROADSIGHT, "study", "serve", scratch, "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 links = [server.stdout.readline().split()[-1] for _ in range(2)]

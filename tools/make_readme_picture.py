@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import roadsight
+from roadsight.load.scoring import HIGH_PERCENTILE
 from roadsight.recordings.world.street import StreetDrive
 from roadsight.reports.heat import colour_limit, overlay
+from roadsight.reports.style import BLUE, ORANGE, open_frames
 
 with tempfile.TemporaryDirectory() as folder:
     scores = roadsight.demo(folder)
@@ -25,8 +27,7 @@ for name, picture, title in zip("abcd", pictures, titles, strict=True):
     axes[name].imshow(picture)
     axes[name].set_title(title, fontsize=11)
     axes[name].set_axis_off()
-colours = np.where(scores["percentile"] >= 80, "#d55e00", "#0072b2")
+colours = np.where(scores["percentile"] >= HIGH_PERCENTILE, ORANGE, BLUE)
 axes["e"].bar(scores["start_s"] + 1, scores["load"], width=0.92, color=colours)
 axes["e"].set(xlabel="Seconds into a synthetic drive (orange bars: high load)", ylabel="Load")
-axes["e"].spines[["top", "right"]].set_visible(False)
-figure.savefig(Path(__file__).parents[1] / "docs/demo.jpg", dpi=110)
+open_frames(figure).savefig(Path(__file__).parents[1] / "docs/demo.jpg", dpi=110)
