@@ -11,7 +11,7 @@ from pathlib import Path
 from measure import city_720p, ffmpeg, looped, seconds
 
 import roadsight
-from roadsight.load.archive.ray_engine import private_ray
+from roadsight.scoring.ray_engine import private_ray
 
 SHORT_S = 2
 

@@ -14,9 +14,9 @@ from scipy.spatial.distance import cdist
 from roadsight.curation.candidates import Candidates
 from roadsight.curation.locations import MATCH_M
 from roadsight.curation.selection import select_clips
-from roadsight.recordings.gps.files import read_log
-from roadsight.recordings.gps.repair import repair
-from roadsight.recordings.gps.track import Track, earth_points
+from roadsight.gps.files import read_log
+from roadsight.gps.repair import repair
+from roadsight.gps.track import Track, earth_points
 
 RANDOM = np.random.default_rng(0)
 DREYEVE_FRAME_RATE = 25

@@ -1,41 +1,46 @@
-"""How often bfloat16 changes a density level of `clips`, on the real two-second clips.
+"""How well the density levels of `clips` agree between the scene head and DETR.
 
-python benchmarks/densities.py
+The items are those of demand/ that the head never saw. Its thresholds are fitted on half of the
+sources, and agreement is measured on the other half.
+
+    python benchmarks/densities.py
 """
 
-import os
-import tempfile
+import hashlib
 
 import numpy as np
+import pandas as pd
 from measure import DATA, seconds
 
-from roadsight.curation.density import estimate_densities
-from roadsight.features.detector import Detector
+from roadsight.curation.density import LEVELS, SCENE_LEVELS, choose_counter, count_road_users
+from roadsight.features.hub import DETR
 from roadsight.recordings.video import Video
 
 
-def levels(videos: list[Video], time_s: float, *, quick: bool) -> np.ndarray:
-    detector, found = Detector(device="cpu", quick=quick), []
-    with tempfile.TemporaryDirectory() as os.environ["ROADSIGHT_CACHE"]:
-        estimate_densities(videos[0], [0], detector)
-        spent = seconds(
-            lambda: found.extend(estimate_densities(v, [time_s], detector) for v in videos)
-        )
-    print(f"quick={quick}, at {time_s} s: {spent / len(videos):.2f} s a frame")
-    return np.concatenate(found)
-
-
 def main() -> None:
-    videos = [Video(path) for path in sorted((DATA / "load/clips").iterdir())[::2]]
-    exact = levels(videos, 1.0, quick=False)
-    others = {
-        "bfloat16": levels(videos, 1.0, quick=True),
-        "float32, 0.1 s later": levels(videos, 1.1, quick=False),
-    }
-    for name, other in others.items():
-        moved = abs(other - exact)
-        share, most = (moved > 0).mean(), np.nanmax(moved)
-        print(f"{name}: {share:.1%} of {moved.size} levels differ, by {most:g} at most")
+    items = pd.read_csv(DATA / "demand/items.csv")
+    items = items[~items["path"].str.startswith("../load")]
+    videos = [Video(DATA / "demand" / path) for path in items["path"]]
+    counts = []
+    for name in ("scene", DETR):
+        counter = choose_counter(name, "cpu")
+        counts.append(np.vstack([count_road_users(video, [1.0], counter) for video in videos]))
+        picture = videos[0].read([1.0], counter.size).pixels[0, 0]
+        counter.measure(picture)
+        spent = seconds(lambda: [counter.measure(picture) for _ in range(10)])  # noqa: B023
+        print(f"{name}: {spent / 10:.2f} s a frame")
+    fitted = np.array([hashlib.md5(name.encode()).digest()[0] % 2 == 0 for name in items.found_in])
+    print(f"{(~fitted).sum()} items of {items.found_in[~fitted].nunique()} sources are tested")
+    for at, name in enumerate(("pedestrians", "vehicles")):
+        ours, theirs = counts[0][:, at], np.digitize(counts[1][:, at], LEVELS[at])
+        # Each level gets the share of items that DETR gives it.
+        best = [np.quantile(ours[fitted], np.mean(theirs[fitted] < level)) for level in (1, 2, 3)]
+        apart = abs(np.digitize(ours, SCENE_LEVELS[at]) - theirs)[~fitted]
+        usual = np.mean(theirs[~fitted] == np.bincount(theirs[fitted]).argmax())
+        print(
+            f"{name}: fitted thresholds {np.round(best, 2)}; as shipped, {np.mean(apart == 0):.0%} "
+            f"equal and {np.mean(apart <= 1):.1%} within one. The commonest level gets {usual:.0%}."
+        )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ import torch
 from PIL import Image
 
 import roadsight
-from roadsight.devices import choose_device, fastest_dtype, usable_cores
+from roadsight.core.devices import choose_device, fastest_dtype, usable_cores
 from roadsight.driver.batches import BATCH
 from roadsight.driver.dataset import Dataset
 from roadsight.driver.model import PAPER_SIZE, DriverModel
@@ -28,8 +28,8 @@ from roadsight.driver.settings import Settings
 from roadsight.driver.trainer import Trainer
 from roadsight.recordings.base import Recording
 from roadsight.recordings.open import open_recording
-from roadsight.recordings.world.drive import WorldDrive
-from roadsight.recordings.world.street import StreetDrive
+from roadsight.simulator.drive import WorldDrive
+from roadsight.simulator.street import StreetDrive
 
 
 class JpegWindows(torch.utils.data.Dataset):

@@ -11,8 +11,8 @@ from measure import DATA
 from scipy.stats import spearmanr
 
 import roadsight
-from roadsight.inspection.occlusion.cuboids import cell_centres, interpolate
-from roadsight.model import GREY
+from roadsight.core.model import GREY
+from roadsight.occlusion.cuboids import cell_centres, interpolate
 from roadsight.recordings.find import find_media
 from roadsight.recordings.video import Video
 

@@ -18,8 +18,8 @@ from roadsight.ratings.simulation import (
     make_crowd,
     simulate_judgements,
 )
-from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
+from roadsight.simulator.street import StreetDrive
 from roadsight.study.database import Database, create_database
 from roadsight.study.settings import write_default_settings
 
@@ -49,7 +49,7 @@ SIZES = {
 def make_street(path: Path) -> None:
     """24 s of 720p at 30 fps, with a dashcam's grain and bit rate."""
     rendered = path.with_name("rendered.mp4")
-    write_video(rendered, StreetDrive(seed=5).read(np.arange(720) / 30)[:, 0], frame_rate=30)
+    write_video(rendered, StreetDrive(seed=5).read(np.arange(720) / 30).pixels[:, 0], frame_rate=30)
     grain = "scale=1280:720,noise=alls=4:allf=t"
     ffmpeg("-i", rendered, "-vf", grain, "-b:v", "2M", "-g", 60, "-preset", "veryfast", path)
 

@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from roadsight.inspection.interpolation import phase, pyramid
-from roadsight.inspection.interpolation.motion import motion_px
+from roadsight.probing.interpolation import phase, pyramid
+from roadsight.probing.interpolation.motion import motion_px
 from roadsight.recordings.video import Video
-from roadsight.recordings.world.drive import WorldDrive
+from roadsight.simulator.drive import WorldDrive
 
 SIZE = (94, 168)
 MOTION_BINS = [0, 1, 2, 4, 6, 8, 12, 16, 24, np.inf]
@@ -33,7 +33,9 @@ def gains(recording, half_gaps, every_s):
     middles = np.arange(reach, recording.duration_s * rate - reach - 1, round(every_s * rate))
     offsets = sorted([0, *half_gaps, *(-gap for gap in half_gaps)])
     numbers = np.unique(np.add.outer(middles, offsets))
-    frames = dict(zip(numbers, recording.read((numbers / rate).tolist(), SIZE)[:, 0], strict=True))
+    frames = dict(
+        zip(numbers, recording.read((numbers / rate).tolist(), SIZE).pixels[:, 0], strict=True)
+    )
     for middle in middles:
         for gap in half_gaps:
             ends, truth = np.stack([frames[middle - gap], frames[middle + gap]]), frames[middle]
@@ -111,7 +113,7 @@ def plain_interpolate(first, second, fraction):
 
 def print_speed():
     """Half speed: one new frame between each pair, so no pair is shared."""
-    clip = WorldDrive(seconds=10, seed=5).read(np.arange(61) / 40, SIZE)[:, 0]
+    clip = WorldDrive(seconds=10, seed=5).read(np.arange(61) / 40, SIZE).pixels[:, 0]
     frames, truth = clip[::2], clip[1::2]
     wanted = [(index, index + 1, 0.5) for index in range(len(truth))]
     ways = {

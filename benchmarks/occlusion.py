@@ -20,10 +20,10 @@ from measure import seconds as timed
 
 from roadsight import LoadModel
 from roadsight.features.c3d import C3D
-from roadsight.inspection.occlusion.coarse import coarse_grid
-from roadsight.inspection.occlusion.cuboids import even_grid
-from roadsight.inspection.occlusion.effects import occlusion_effects
-from roadsight.recordings.world.street import StreetDrive
+from roadsight.occlusion.coarse import coarse_grid
+from roadsight.occlusion.cuboids import even_grid
+from roadsight.occlusion.effects import occlusion_effects
+from roadsight.simulator.street import StreetDrive
 
 POSITIONS = 6000
 

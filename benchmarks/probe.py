@@ -15,9 +15,9 @@ from unittest.mock import patch
 
 from roadsight.api import probe as api
 from roadsight.api.models import open_model
-from roadsight.inspection.probe import run, stimuli
-from roadsight.recordings.world import renderer
-from roadsight.recordings.world.drive import WorldDrive
+from roadsight.probing import run, stimuli
+from roadsight.simulator import renderer
+from roadsight.simulator.drive import WorldDrive
 
 spent = Counter()
 

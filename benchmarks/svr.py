@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import SVR
 
-from roadsight.devices import usable_cores
+from roadsight.core.devices import usable_cores
 from roadsight.load.svr import squared_distances
 from roadsight.load.svr_tuning import C_RANGE, EPSILON, GAMMA_RANGE, CrossValidation, tune
 

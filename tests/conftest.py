@@ -7,12 +7,19 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from roadsight.core.extras import is_installed
+
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
 # Test processes run side by side, and their thread pools would fight over the cores.
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# These import PyTorch or Ray, so the plain install's tests (-m "not extra") cannot collect them.
+if not is_installed("torch"):
+    collect_ignore_glob = ["driver", "probe", "extractors", "*/test_cluster.py", "*/test_brute*"]
+    collect_ignore_glob += ["*/test_recipes.py"]
 
 SHARED = Path(__file__).parents[2] / "shared"
 

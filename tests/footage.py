@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
+from roadsight.simulator.street import StreetDrive
 
 RATE = 10
 
@@ -14,7 +14,7 @@ RATE = 10
 def street_frames():
     """The whole drive at 10 fps, from empty to busy."""
     drive = StreetDrive()
-    return drive.read(np.arange(drive.duration_s * RATE) / RATE, (180, 320))[:, 0]
+    return drive.read(np.arange(drive.duration_s * RATE) / RATE, (180, 320)).pixels[:, 0]
 
 
 def write_street(path, start_s=0, seconds=4):

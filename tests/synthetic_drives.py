@@ -4,7 +4,7 @@ import av
 import cv2
 import numpy as np
 
-from roadsight.recordings.gps.track import EARTH_RADIUS_M, Track
+from roadsight.gps.track import EARTH_RADIUS_M, Track
 
 DEGREE_M = np.radians(EARTH_RADIUS_M)
 HOME = (50.0, 4.0)
@@ -33,7 +33,7 @@ def write_drive(path, duration_s, *, created=None, shift_px=lambda time_s: (0, 0
         if created:
             container.metadata["creation_time"] = created
         stream = container.add_stream("libx264", frame_rate, {"preset": "ultrafast"})
-        stream.width, stream.height = 160, 96
+        stream.codec_context.width, stream.codec_context.height = 160, 96
         for number in range(round(duration_s * frame_rate)):
             shift = [round(value) for value in shift_px(number / frame_rate)]
             picture = av.VideoFrame.from_ndarray(np.roll(texture, shift, (1, 0)), "rgb24")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from roadsight.core.model_files import open_model_file, save_model_file
 from roadsight.features.scene import layout
 from roadsight.features.scene.extractor import Scene
-from roadsight.model_files import open_model_file, save_model_file
 from roadsight.recordings.find import find_media
 from roadsight.recordings.video import Video
 

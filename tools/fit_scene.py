@@ -14,11 +14,10 @@ import numpy as np
 import torch
 from transformers import DetrForObjectDetection
 
-from roadsight.features.detector import DEFAULT_DETECTOR
-from roadsight.features.hub import quiet_transformers
+from roadsight.core.model_files import save_model_file
+from roadsight.features.hub import DETR, quiet_transformers
 from roadsight.features.scene import layout
 from roadsight.features.scene.backbones import TorchBackbone
-from roadsight.model_files import save_model_file
 from roadsight.recordings.find import find_media
 from roadsight.recordings.video import Video
 
@@ -93,20 +92,20 @@ def main() -> None:
     parser.add_argument("clips", type=Path)
     paths = find_media(parser.parse_args().clips)
     with quiet_transformers():
-        detector = DetrForObjectDetection.from_pretrained(DEFAULT_DETECTOR).eval()
+        detector = DetrForObjectDetection.from_pretrained(DETR).eval()
     detector.to(memory_format=torch.channels_last)
     backbone = TorchBackbone("cpu", half=False)
     ranges = watch_ranges(backbone.network)
     tokens, targets = [], []
     for path in paths:
         video = Video(path)
-        views = video.read(MOMENTS_S, layout.FRAME_SIZE)[:, 0, layout.ROAD_ROWS]
+        views = video.read(MOMENTS_S, layout.FRAME_SIZE).pixels[:, 0, layout.ROAD_ROWS]
         tokens.extend(backbone(views)[:, -1, 1:].astype(np.float16))
-        found = detect(detector, video.read(MOMENTS_S, DETECTOR_SIZE)[:, 0])
+        found = detect(detector, video.read(MOMENTS_S, DETECTOR_SIZE).pixels[:, 0])
         targets.extend(map(target_maps, *found))
     arrays = fit_head(torch.tensor(np.concatenate(tokens)), torch.tensor(np.concatenate(targets)))
     arrays |= {name: np.mean(values, axis=0) for name, values in ranges.items()}
-    details = {"clips": len(paths), "teacher": DEFAULT_DETECTOR}
+    details = {"clips": len(paths), "teacher": DETR}
     save_model_file(
         layout.CONSTANTS_PATH, kind=layout.CONSTANTS_KIND, version=1, details=details, arrays=arrays
     )

@@ -15,17 +15,17 @@ from .api.simulate import simulate as simulate
 from .api.study import Study as Study
 from .api.train import train as train
 from .api.watch import watch as watch
+from .core.errors import InputError as InputError
+from .core.errors import RoadsightError as RoadsightError
+from .core.errors import RoadsightWarning as RoadsightWarning
+from .core.model import InputSpec as InputSpec
+from .core.model import VideoModel as VideoModel
 from .driver.model import DriverModel as DriverModel
-from .errors import InputError as InputError
-from .errors import RoadsightError as RoadsightError
-from .errors import RoadsightWarning as RoadsightWarning
 from .features.base import Extractor as Extractor
 from .features.frames import FrameExtractor as FrameExtractor
 from .features.registry import register_extractor as register_extractor
-from .inspection.wrappers.onnx_model import OnnxModel as OnnxModel
-from .inspection.wrappers.torch_model import TorchModel as TorchModel
 from .load.model import LoadModel as LoadModel
-from .model import InputSpec as InputSpec
-from .model import VideoModel as VideoModel
+from .probing.wrappers.onnx_model import OnnxModel as OnnxModel
+from .probing.wrappers.torch_model import TorchModel as TorchModel
 
 __version__: str

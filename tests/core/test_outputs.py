@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ import roadsight
 from roadsight.outputs.record import RECORD, publish
 from roadsight.recordings.find import find_media
 
+extra = partial(pytest.param, marks=pytest.mark.extra)
 IN_A_FOLDER = {
     "demo": lambda out: roadsight.demo(out),
     "score": lambda out: roadsight.score("drive.mp4", out=out),
@@ -101,11 +103,11 @@ def test_a_record_cannot_name_a_file_outside_its_folder(tmp_path):
     ("write", "cause"),
     [
         (lambda: roadsight.train("clips", "mu.csv", out="drive.mp4"), "not a model"),
-        (lambda: roadsight.train_driver("tub", out="predictions.csv"), "not a model"),
+        extra(lambda: roadsight.train_driver("tub", out="predictions.csv"), "not a model"),
         (lambda: roadsight.predict_driver("demo", "tub", out="drive.mp4"), "is a table"),
         (lambda: roadsight.predict_driver("demo", "drive.mp4", out="drive.csv"), "the input"),
         (lambda: roadsight.extract_features("clips", out="clips.csv"), "the input"),
-        (lambda: roadsight.export_driver("demo", out="config.onnx"), "would replace this"),
+        extra(lambda: roadsight.export_driver("demo", out="config.onnx"), "would replace this"),
         (lambda: roadsight.rate("predictions.csv", out=os.devnull), "a device"),
     ],
 )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from roadsight import InputError, train
-from roadsight.model_files import open_model_file, save_model_file
-from roadsight.storage import atomic_path
+from roadsight.core.model_files import open_model_file, save_model_file
+from roadsight.core.storage import atomic_path
 
 
 def test_a_failed_write_keeps_the_old_file_and_names_it(tmp_path):

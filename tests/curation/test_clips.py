@@ -4,10 +4,13 @@ import pytest
 from synthetic_drives import write_drive, write_gps_table
 
 import roadsight
+from roadsight.core.errors import InputError
+from roadsight.curation import density
+from roadsight.curation.density import SCENE_LEVELS, choose_counter, estimate_densities
 from roadsight.curation.driving import describe_driving
 from roadsight.curation.labels import read_scene_labels
-from roadsight.errors import InputError
-from roadsight.features.detector import Detections, Detector
+from roadsight.features.hub import DETR
+from roadsight.features.scene.extractor import Scene
 from roadsight.recordings.video import Video
 
 HEADER = "video,start_s,end_s,layout,lanes,pedestrian_density,vehicle_density\n"
@@ -37,7 +40,12 @@ def test_two_drives_become_matched_clips(tmp_path, run_cli):
     first = clips.iloc[0]
     cut, source = Video(out / f"{first['clip']}.mp4"), Video(tmp_path / first["video"])
     assert cut.duration_s == 2
-    assert abs(cut.read([1.0]).astype(int) - source.read([first["start_s"] + 1.001])).mean() < 8
+    assert (
+        abs(
+            cut.read([1.0]).pixels.astype(int) - source.read([first["start_s"] + 1.001]).pixels
+        ).mean()
+        < 8
+    )
     statistics = pd.read_csv(out / "statistics.csv").set_index(["statistic", "value"])["clips"]
     assert statistics["location_group_size", "2"] == len(clips)
     assert "Chosen clips" in (out / "report.html").read_text()
@@ -60,18 +68,23 @@ def test_flow_finds_the_stop_and_the_turn(tmp_path):
 
 
 def test_a_change_in_density_starts_a_sequence_and_counts_are_kept(tmp_path, monkeypatch):
-    people = iter([0, 0, 5, 6, 12])
+    people = iter([0, 0, SCENE_LEVELS[0][1], SCENE_LEVELS[0][1], 30])
 
-    def detect(self, frames, threshold):
-        count = next(people)
-        return [Detections(np.ones(count, int), np.ones(count), np.zeros((count, 2)))]
-
-    monkeypatch.setattr(Detector, "detect", detect)
+    monkeypatch.setattr(density, "map_pieces", lambda _, times_s, work: work(times_s))
+    monkeypatch.setattr(Scene, "count", lambda self, picture: [next(people), 0])
     video = write_drive(tmp_path / "a.mp4", 10, shift_px=lambda t: (0, 11 * t))
     for _ in range(2):
         clips = roadsight.clips(video).sort_values("start_s")
         assert clips["pedestrian_density"].tolist() == [0, 0, 2, 2, 3]
         assert clips["sequence"].tolist() == [1, 1, 2, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["scene", pytest.param(DETR, marks=pytest.mark.extra)])
+def test_each_counter_tells_a_crowd_from_a_motorway(shared_data, name):
+    counter, drives = choose_counter(name, "cpu"), shared_data / "drives"
+    motorway = estimate_densities(Video(drives / "highway_540p.mp4"), [0], counter)[0]
+    crowd = estimate_densities(Video(drives / "city_720p_b.mp4"), [13], counter)[0]
+    assert motorway[0] == 0 and motorway[1] >= 1 and crowd[0] >= 2
 
 
 def test_a_parked_car_gives_a_clear_error(tmp_path):

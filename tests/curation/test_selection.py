@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_drives import track_through
 
+from roadsight.core.errors import InputError
 from roadsight.curation.candidates import Candidates
 from roadsight.curation.labels import DENSITIES
 from roadsight.curation.selection import select_clips
-from roadsight.errors import InputError
-from roadsight.recordings.gps.files import read_log
-from roadsight.recordings.gps.repair import repair
-from roadsight.recordings.gps.track import Track, earth_points
+from roadsight.gps.files import read_log
+from roadsight.gps.repair import repair
+from roadsight.gps.track import Track, earth_points
 
 
 def select(rows, tracks, strategy="location", count=None, seed=0):

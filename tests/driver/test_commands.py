@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import roadsight
+from roadsight.core.errors import InputError
+from roadsight.core.model import VideoModel
 from roadsight.driver.model import DEMO_FILE, DriverModel
-from roadsight.errors import InputError
-from roadsight.model import VideoModel
-from roadsight.recordings.world.drive import WorldDrive
 from roadsight.recordings.writer import write_video
+from roadsight.simulator.drive import WorldDrive
 
 
 @pytest.fixture(scope="module")

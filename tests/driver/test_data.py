@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_drives import SIZE, ToyDrive
 
+from roadsight.core.errors import RoadsightWarning
 from roadsight.driver import batches
 from roadsight.driver.batches import Batches, Draw, TensorInputs
 from roadsight.driver.dataset import Dataset, Role, split_roles
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
 from roadsight.driver.sampling import window_starts
-from roadsight.errors import RoadsightWarning
 
 CPU = torch.device("cpu")
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from roadsight.core.errors import InputError
 from roadsight.driver.checkpoint import Progress, open_checkpoint
 from roadsight.driver.model import DriverModel
-from roadsight.errors import InputError
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -5,9 +5,9 @@ import torch
 from toy_drives import SIZE, ToyDrive
 
 import roadsight
+from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.driver import trainer, training
 from roadsight.driver.model import DriverModel
-from roadsight.errors import InputError, RoadsightWarning
 
 train = partial(roadsight.train_driver, device="cpu")
 

@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from sklearn.metrics import r2_score
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 from roadsight.load.metrics import agreement, bootstrap, interval
 from roadsight.load.splits import ALWAYS_TRAINING, split_clips
 
@@ -18,7 +17,9 @@ def test_pair_accuracy_equals_counting_pairs(pairs):
     credit = (np.sign(predicted[:, None] - predicted) + 1) / 2
     r2, _, _, accuracy = agreement(rated, predicted)
     assert accuracy == pytest.approx(credit[higher].mean())
-    assert r2 == pytest.approx(r2_score(rated, predicted))
+    assert r2 == pytest.approx(
+        1 - ((rated - predicted) ** 2).sum() / ((rated - rated.mean()) ** 2).sum()
+    )
 
 
 def test_near_twins_do_not_narrow_the_interval():

@@ -12,7 +12,7 @@ from sklearn.svm import SVR
 
 import roadsight
 from roadsight.api.study import Study
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.features.detector import Detections, Detector
 from roadsight.features.frames import FrameExtractor
 from roadsight.features.registry import choose_extractor, register_extractor

@@ -11,9 +11,9 @@ from roadsight.features.backbone import Backbone
 from roadsight.features.c3d import C3D
 from roadsight.features.c3d_network import build_c3d
 from roadsight.features.detections import DetectionBank
-from roadsight.inspection.occlusion.cuboids import Cuboid, even_grid
-from roadsight.inspection.occlusion.effects import occlusion_effects
-from roadsight.recordings.world.street import StreetDrive
+from roadsight.occlusion.cuboids import Cuboid, even_grid
+from roadsight.occlusion.effects import occlusion_effects
+from roadsight.simulator.street import StreetDrive
 
 
 class RandomHead:

@@ -2,19 +2,16 @@ import json
 
 import numpy as np
 import pytest
-import torch
 from footage import write_street
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from torch import nn
 
 import roadsight
-from roadsight.features.incremental import IncrementalNetwork
-from roadsight.inspection.occlusion.cuboids import even_grid
+from roadsight.occlusion.cuboids import even_grid
 from roadsight.recordings.video import Video
-from roadsight.recordings.world.drive import WorldDrive
-from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
+from roadsight.simulator.drive import WorldDrive
+from roadsight.simulator.street import StreetDrive
 
 
 class PlantedModel:
@@ -64,7 +61,13 @@ def test_the_papers_cuboid_has_the_papers_size():
 
 @settings(max_examples=15)
 @given(corner=st.tuples(*[st.integers(0, 13)] * 3), size=st.tuples(*[st.integers(1, 9)] * 3))
+@pytest.mark.extra
 def test_recomputing_a_region_equals_recomputing_all(corner, size):
+    import torch
+    from torch import nn
+
+    from roadsight.features.incremental import IncrementalNetwork
+
     torch.manual_seed(0)
     layers = []
     for channels, pool in [(3, (1, 2, 2)), (4, None), (4, 2), (4, 2)]:
@@ -88,6 +91,7 @@ def test_the_command_writes_a_map_a_video_and_a_strip(tmp_path, run_cli):
     assert details["value"] == pytest.approx(roadsight.score(video)["load"][1], abs=0.5)
 
 
+@pytest.mark.extra
 def test_a_driving_networks_outputs_have_their_own_maps():
     drive = WorldDrive(seconds=5, seed=1)
     steer, throttle = (

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 from roadsight.features.backbone import Backbone
 from roadsight.features.detections import (
     FEATURE_NAMES,

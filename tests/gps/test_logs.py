@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_drives import degrees, metres_north, track_through, write_drive, write_gps_table
 
-from roadsight.errors import InputError, RoadsightWarning
-from roadsight.recordings.gps.align import GpsLogs
-from roadsight.recordings.gps.embedded import _packet_fixes
-from roadsight.recordings.gps.files import read_log
-from roadsight.recordings.gps.repair import repair
-from roadsight.recordings.gps.track import Log, Track
+from roadsight.core.errors import InputError, RoadsightWarning
+from roadsight.gps.align import GpsLogs
+from roadsight.gps.embedded import _packet_fixes
+from roadsight.gps.files import read_log
+from roadsight.gps.repair import repair
+from roadsight.gps.track import Log, Track
 from roadsight.recordings.video import Video
 
 START = datetime(2024, 3, 9, 23, 59, 55, tzinfo=UTC)

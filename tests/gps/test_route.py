@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from synthetic_drives import HOME, metres_north, track_through
 
-from roadsight.load.route import add_positions, route_geojson
+from roadsight.gps.positions import add_positions, route_geojson
 from roadsight.reports.page import render_page
 from roadsight.reports.route import route_drawing
 

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 from footage import write_street
 
-from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
+from roadsight.simulator.street import StreetDrive
 
 PAGES = Path(__file__).parents[2] / "docs/journeys"
 SMALLER = {
@@ -102,7 +102,7 @@ def test_the_analyst(run_cli):
 
 def test_the_researcher(run_cli, browser):
     for seed, day in enumerate(("monday", "tuesday", "friday")):
-        frames = StreetDrive(seed).read([at / 5 for at in range(60)], (180, 320))[:, 0]
+        frames = StreetDrive(seed).read([at / 5 for at in range(60)], (180, 320)).pixels[:, 0]
         write_video(f"drives/{day}.mp4", frames, frame_rate=5)
         write_gps(f"drives/{day}.csv", 12)
     for number in range(6):
@@ -116,6 +116,7 @@ def test_the_researcher(run_cli, browser):
     assert pd.read_csv("results/scores.csv")["load"].notna().all()
 
 
+@pytest.mark.extra
 def test_the_network_builder(run_cli):
     follow("network-builder.md", run_cli)
     assert "steer_r2" in json.loads(Path("evaluation/metrics.json").read_text())

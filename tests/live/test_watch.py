@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roadsight
-from roadsight.load.live.alerts import HighLoadAlert
+from roadsight.scoring.live.alerts import HighLoadAlert
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +37,12 @@ def loads(events):
 
 def test_a_file_scores_as_it_does_offline(video, offline):
     assert loads(roadsight.watch(video)) == offline
+
+
+def test_a_high_load_is_announced_and_ended(video, offline):
+    events = list(roadsight.watch(video, threshold=0.01, hysteresis=0))
+    warnings = [(one["state"], one["time_s"]) for one in events if one["event"] == "high_load"]
+    assert warnings == [("start", 2.5), ("end", max(offline) + 2)]
 
 
 def test_standard_input_gives_json_lines(transport_stream, offline, run_cli, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.recordings.logs.log import Log
 from roadsight.recordings.open import open_recording
 
@@ -50,7 +50,7 @@ def indices_by_stretch(log):
 def test_frames_and_controls_line_up(tmp_path):
     log = open_recording(make_tub(tmp_path, [record(i) for i in range(10)]))
     assert (log.frame_rate, log.size, log.cameras) == (20, (12, 16), 1)
-    assert log.read([0.0, 0.26], (6, 8))[:, 0, 0, 0].tolist() == [[0, 0, 0], [5, 0, 0]]
+    assert log.read([0.0, 0.26], (6, 8)).pixels[:, 0, 0, 0].tolist() == [[0, 0, 0], [5, 0, 0]]
     assert log.signals["steer"].at(0.25) == pytest.approx(0.05)
 
 
@@ -95,7 +95,9 @@ def test_the_autopilots_records_do_not_teach_an_idle_stick(tmp_path):
 def test_stereo_has_the_left_camera_first(tmp_path):
     pair = ("cam/image_array_b", "cam/image_array_a")
     records = [record(i, **{key: f"{i}{key[-1]}.png" for key in pair}) for i in range(4)]
-    assert open_recording(make_tub(tmp_path, records)).read([0.1])[0, :, 0, 0, 0].tolist() == [
+    assert open_recording(make_tub(tmp_path, records)).read([0.1]).pixels[
+        0, :, 0, 0, 0
+    ].tolist() == [
         2,
         102,
     ]
@@ -149,4 +151,4 @@ def test_real_samples(shared_data, tmp_path, name, frames, cameras, rate):
     log = open_recording(tmp_path / name)
     assert (len(log.times_s), log.cameras) == (frames, cameras)
     assert log.frame_rate == pytest.approx(rate, abs=0.1)
-    assert log.read([1.0], (94, 168)).std() > 10
+    assert log.read([1.0], (94, 168)).pixels.std() > 10

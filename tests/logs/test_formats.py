@@ -1,9 +1,8 @@
 import cv2
-import h5py
 import numpy as np
 import pytest
 
-from roadsight.errors import InputError, RoadsightWarning
+from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.recordings.open import open_logs, open_recording
 from roadsight.recordings.writer import write_video
 
@@ -27,13 +26,15 @@ def test_udacity_log_from_another_machine(tmp_path, header, home):
     assert np.allclose(log.stretches, [(0, 0.3), (7.1, 7.3)])
     assert np.allclose(log.signals["steer"].values, [0, 0.1, 0.2, 0.3, 0.4])
     assert log.signals["throttle"].values.tolist() == [0, -1, 0, -1, 0]
-    assert log.read([7.1]).max() == 30
+    assert log.read([7.1]).pixels.max() == 30
     (tmp_path / "driving_log.csv").write_text("".join(lines) + "Total,,,1,0,2,100\n", "utf-8")
     with pytest.warns(RoadsightWarning, match="skipped 1 of 6"):
         assert open_recording(tmp_path).stretches == log.stretches
 
 
 def make_berkeley(path, right_frames=4):
+    import h5py
+
     with h5py.File(path, "w") as file:
         for number in (2, 10):
             segment = file.create_group(f"segments/{number}")
@@ -44,15 +45,19 @@ def make_berkeley(path, right_frames=4):
     return path
 
 
+@pytest.mark.extra
 def test_berkeley_segments_are_stretches_with_centred_controls(tmp_path):
     log = open_recording(make_berkeley(tmp_path / "run.hdf5"))
     assert log.signals["steer"].values[:4].tolist() == [0, 1, -0.5, 0]
     assert log.signals["throttle"].values[[0, 4]].tolist() == [0.04, 0.2]
-    firsts = log.read([start for start, _ in log.stretches])
+    firsts = log.read([start for start, _ in log.stretches]).pixels
     assert firsts[:, :, 0, 0, 0].tolist() == [[2, 102], [10, 110]]
 
 
+@pytest.mark.extra
 def test_berkeley_faults_are_named(tmp_path):
+    import h5py
+
     with pytest.raises(InputError, match="unequal length: left 4, right 3"):
         open_recording(make_berkeley(tmp_path / "run.hdf5", right_frames=3))
     h5py.File(tmp_path / "other.h5", "w").close()
@@ -83,7 +88,7 @@ def test_kitti_controls_come_from_poses(kitti):
         log = open_recording(kitti)
     assert np.allclose(log.signals["steer"].values, 0.3)
     assert np.allclose(log.signals["throttle"].values, 0.5)
-    assert log.read([0.3])[0, :, 0, 0, 0].tolist() == [3, 103]
+    assert log.read([0.3]).pixels[0, :, 0, 0, 0].tolist() == [3, 103]
     assert len(log.stretches) == 2
 
 
@@ -112,20 +117,20 @@ def test_two_videos_cover_only_the_times_that_the_table_has(tmp_path):
         log = open_recording(path)
         assert np.allclose(log.stretches, [(0.5, 1.0), (2.0, 3.0)])
         assert log.signals["throttle"].at(2.25) == pytest.approx(2.25)
-        assert np.allclose(log.read([1.0])[0, :, 0, 0, 0], [50, 200], atol=3)
+        assert np.allclose(log.read([1.0]).pixels[0, :, 0, 0, 0], [50, 200], atol=3)
 
 
 def test_a_table_takes_the_video_with_its_name(tmp_path):
     save_video(tmp_path / "a.mp4", 50)
     save_video(tmp_path / "b.mp4", 200)
     save_controls(tmp_path / "b.csv", np.arange(30) / 10)
-    assert open_recording(tmp_path / "b.csv").read([0]).min() > 190
+    assert open_recording(tmp_path / "b.csv").read([0]).pixels.min() > 190
     assert open_recording(tmp_path / "a.mp4").signals == {}
     named, paired = (
         open_logs([tmp_path / "b.mp4"]),
         open_logs([tmp_path / "a.mp4", tmp_path / "b.csv"]),
     )
-    assert [(log.name, log.read([0]).min() > 190) for log in named + paired] == [
+    assert [(log.name, log.read([0]).pixels.min() > 190) for log in named + paired] == [
         ("b.csv", True),
         ("b.csv", False),
     ]

@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from roadsight.inspection.wrappers.torch_model import TorchModel
+from roadsight.probing.wrappers.torch_model import TorchModel
 from roadsight.recordings.base import Frame, Recording, Signal
 
 SIZE = (24, 32)

@@ -29,7 +29,7 @@ def results(tmp_path_factory, run_cli):
     folder = tmp_path_factory.mktemp("probe")
     (folder / "own.py").write_text(OWN_MODEL)
     for number in range(3):
-        frames = Drift().read(20 * number + np.arange(60) / RATE)[:, 0]
+        frames = Drift().read(20 * number + np.arange(60) / RATE).pixels[:, 0]
         write_video(folder / "clips" / f"{number}.mp4", frames, frame_rate=RATE)
     run = run_cli("probe", "own.py", "clips", "-o", "out", "--windows", 12, cwd=folder)
     assert run.returncode == 0, run.stderr

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadsight.inspection.interpolation.motion import motion_px
-from roadsight.inspection.interpolation.phase import interpolate
+from roadsight.probing.interpolation.motion import motion_px
+from roadsight.probing.interpolation.phase import interpolate
 from roadsight.recordings.video import Video
-from roadsight.recordings.world.drive import WorldDrive
+from roadsight.simulator.drive import WorldDrive
 
 
 def psnr(made, truth):
@@ -54,13 +54,13 @@ def test_a_batch_gives_what_single_frames_give():
 
 
 def test_beats_blending_against_the_worlds_true_frames():
-    frames = WorldDrive(seconds=10, seed=1).read(5 + np.arange(9) / 20)[:, 0]
+    frames = WorldDrive(seconds=10, seed=1).read(5 + np.arange(9) / 20).pixels[:, 0]
     assert gain_over_blending(frames) > 2
 
 
 def test_beats_blending_on_dropped_real_frames(shared_data):
     video = Video(shared_data / "drives" / "city_720p_a.mp4")
-    frames = video.read((222 + 4 * np.arange(5)) / video.frame_rate, (94, 168))[:, 0]
+    frames = video.read((222 + 4 * np.arange(5)) / video.frame_rate, (94, 168)).pixels[:, 0]
     assert gain_over_blending(frames) > 2
 
 

@@ -5,12 +5,12 @@ from probe.known_models import FRAMES, Cues, Drift, Planted, wrap
 from torch import nn
 
 import roadsight
-from roadsight.inspection.probe.classes import classify, simulate_units
-from roadsight.inspection.probe.conditions import FROZEN, REVERSED, SHUFFLED, Condition
-from roadsight.inspection.probe.fields import receptive_field
-from roadsight.inspection.probe.layers import recording
-from roadsight.inspection.probe.tracing import find_layers
-from roadsight.inspection.wrappers.check import trial_windows
+from roadsight.probing.classes import classify, simulate_units
+from roadsight.probing.conditions import FROZEN, REVERSED, SHUFFLED, Condition
+from roadsight.probing.fields import receptive_field
+from roadsight.probing.layers import recording
+from roadsight.probing.tracing import find_layers
+from roadsight.probing.wrappers.check import trial_windows
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ import roadsight
 from roadsight import InputError
 from roadsight.api.models import open_model
 from roadsight.driver.model import DriverModel
-from roadsight.inspection.wrappers.check import trial_windows
+from roadsight.probing.wrappers.check import trial_windows
 
 DECLARATION = """
 frames = 6

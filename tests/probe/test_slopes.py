@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import linregress
 
-from roadsight.inspection.probe.conditions import REVERSED, UNCHANGED
-from roadsight.inspection.probe.slopes import fit_slopes
+from roadsight.probing.conditions import REVERSED, UNCHANGED
+from roadsight.probing.slopes import fit_slopes
 
 
 def fit(x, y, step_s):

@@ -10,7 +10,7 @@ from footage import write_street
 from moto.server import ThreadedMotoServer
 
 import roadsight
-from roadsight.load.archive.ray_engine import private_ray
+from roadsight.scoring.ray_engine import private_ray
 
 BUCKET = "fleet"
 
@@ -65,7 +65,7 @@ def address(s3, faults):
         from ray.cluster_utils import Cluster
 
         def plant_faults():
-            from roadsight.load.archive import worker
+            from roadsight.scoring import worker
 
             original = worker.window_frames
 

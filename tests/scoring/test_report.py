@@ -4,8 +4,14 @@ import pytest
 from footage import write_street
 
 import roadsight
-from roadsight.load.summary import summarise_drives
+from roadsight.recordings.video import Video
 from roadsight.reports.score import score_report
+from roadsight.scoring.moments import Moment
+from roadsight.scoring.pieces import Piece
+from roadsight.scoring.results import Results
+from roadsight.scoring.run import Gatherer
+from roadsight.scoring.window import Reading
+from roadsight.scoring.worker import Scored, thumbnail
 
 
 @pytest.fixture(scope="module")
@@ -57,28 +63,25 @@ def test_a_file_name_stays_text(tmp_path, browser):
     assert (tmp_path / "out/scores.csv").read_text().splitlines()[1].startswith("'=")
 
 
-def test_the_page_stops_growing():
-    model = roadsight.LoadModel.load()
+def test_the_page_stops_growing(shared_data):
+    model, video = roadsight.LoadModel.load(), Video(shared_data / "drives/city_720p_b.mp4")
+    frames = video.read(12 + np.arange(20) / 10, video.size_within(480)).pixels[:, 0]
+    jpeg = thumbnail(frames[0], video.size)
 
     def size(drives, windows):
-        starts = np.tile(np.arange(windows) * 2.0, drives)
-        load = np.random.default_rng(0).normal(25, 5, len(starts))
-        names = np.repeat([f"{number}.mp4" for number in range(drives)], windows)
-        scores = pd.DataFrame(
-            {"video": names, "start_s": starts, "end_s": starts + 2, "load": load}
-        )
-        scores = scores.assign(percentile=model.percentile(load), status="ok")
-        empty = dict.fromkeys(["highest", "lowest", "thumbnails", "problems"], ())
-        page = score_report(
-            scores,
-            drives=summarise_drives(scores),
-            places=None,
-            card=model.card,
-            rating_quantiles=model.rating_quantiles,
-            high_percentile=80,
-            synthetic=False,
-            **empty,
-        )
-        return len(page)
+        results = Results(model.card, model.rating_quantiles)
+        gathered, random = Gatherer(results), np.random.default_rng(0)
+        for number in range(drives):
+            rows = [
+                {"start_s": 2.0 * at, "end_s": 2.0 * at + 2, "thumbnail": jpeg}
+                | vars(Reading(load=load, percentile=2 * load, status="ok"))
+                for at, load in enumerate(random.normal(25, 5, windows).tolist())
+            ]
+            gathered.add(Scored(Piece(f"{number}.mp4", (), (), 1), rows))
+        results.windows = gathered.table()
+        row, heat = results.windows.iloc[0].to_dict(), np.ones(frames.shape[:3])
+        moments = [Moment(row, high, frames, heat if high else None) for high in [True, False] * 3]
+        return len(score_report(results, moments, synthetic=False))
 
-    assert size(600, 1500) < 1.1 * size(300, 500) < 1e6
+    assert 3e6 < size(20, 5000) < 1.5 * size(20, 500) < 12e6
+    assert size(1500, 100) < size(20, 500)

@@ -9,7 +9,7 @@ import pytest
 from footage import write_street
 
 import roadsight
-from roadsight.load.archive import worker
+from roadsight.scoring import worker
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,9 @@
 import subprocess
+from unittest.mock import Mock, call
 
+import cv2
 import numpy as np
+import onnxruntime
 import pytest
 from footage import street_frames
 
@@ -10,7 +13,7 @@ from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.extractor import Scene
 from roadsight.recordings.blank import picture_fault
 from roadsight.recordings.video import Video
-from roadsight.recordings.world.street import StreetDrive
+from roadsight.simulator.street import StreetDrive
 
 
 @pytest.fixture(scope="module")
@@ -18,19 +21,30 @@ def model():
     return roadsight.LoadModel.load(device="cpu")
 
 
+@pytest.mark.extra
 def test_the_graph_computes_the_published_backbone():
-    views = StreetDrive().read([20], (168, 448))[:, 0]
+    views = StreetDrive().read([20], (168, 448)).pixels[:, 0]
     tuned, plain = Int8Backbone()(views), TorchBackbone("cpu", half=False)(views)
     assert np.corrcoef(tuned.ravel(), plain.ravel())[0, 1] > 0.99
 
 
-def test_the_kernel_for_older_cpus_gives_the_same_tokens(monkeypatch):
-    views = StreetDrive().read([20], (168, 448))[:, 0]
-    usual = Int8Backbone()(views)
-    monkeypatch.setattr(backbones, "__cpu_features__", {"SSE2": True})
-    assert np.corrcoef(usual.ravel(), Int8Backbone()(views).ravel())[0, 1] > 0.995
+@pytest.mark.parametrize(
+    ("features", "is_exact"), [({"SSE2"}, True), ({"SSE2", "AVX512VNNI"}, False), ({"NEON"}, False)]
+)
+def test_only_x86_without_vnni_gets_the_exact_kernel(monkeypatch, features, is_exact):
+    monkeypatch.setattr(backbones, "cpu_features", lambda: features)
+    with monkeypatch.context() as patch:
+        patch.setattr(onnxruntime.SessionOptions, "add_session_config_entry", spy := Mock())
+        Int8Backbone()
+    assert (call("session.x64quantprecision", "1") in spy.call_args_list) == is_exact
 
 
+def test_this_cpus_features_are_known_by_the_names_that_the_guard_uses():
+    assert backbones.cpu_features() & {"SSE2", "NEON"}
+    assert "AVX512VNNI" in map(cv2.getHardwareFeatureName, range(64))
+
+
+@pytest.mark.extra
 def test_the_tuned_path_scores_like_the_plain_one(model, shared_data):
     clips = sorted((shared_data / "load/clips").iterdir())[::15]
     windows = [Video(clip).window(model.spec, 0)[:, 0] for clip in clips]
@@ -68,4 +82,4 @@ def test_sky_and_bonnet_cannot_change_the_load(model):
 def test_night_and_fog_are_not_mistaken_for_a_covered_lens(model, shared_data):
     assert picture_fault(street_frames()[0] // 4) is None
     for clip in sorted((shared_data / "load/clips").glob("[dr]*")):
-        assert picture_fault(Video(clip).read([0.4], model.spec.size)[0, 0]) is None, clip
+        assert picture_fault(Video(clip).read([0.4], model.spec.size).pixels[0, 0]) is None, clip

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roadsight
-from roadsight.load.archive.drives import Survey, group_drives
-from roadsight.load.archive.locations import SourceFile
-from roadsight.load.archive.pieces import choose_cuts, split_drive
-from roadsight.load.scoring import window_starts
-from roadsight.load.summary import demanding_places, summarise_drives
 from roadsight.recordings.writer import write_video
+from roadsight.scoring.drives import Survey, group_drives
+from roadsight.scoring.pieces import choose_cuts, split_drive
+from roadsight.scoring.sources import SourceFile
+from roadsight.scoring.summary import demanding_places, summarise_drives
+from roadsight.scoring.window import window_starts
 
 
 @given(duration_s=st.floats(2, 500), hop_s=st.floats(0.05, 2))
@@ -35,6 +35,17 @@ def test_overlapping_windows_equal_windows_scored_alone(tmp_path):
     video = write_street(tmp_path / "drive.mp4", start_s=14)
     dense = roadsight.score(video, hop_s=0.5).set_index("start_s")["load"]
     assert dense[[0, 2]].tolist() == roadsight.score(video)["load"].tolist()
+
+
+def test_any_recording_is_scored(tmp_path):
+    drive = roadsight.simulate(minutes=0.1, out=tmp_path / "tub")
+    video = write_street(tmp_path / "drive.mp4", seconds=2)
+    scores = roadsight.score([drive, video, tmp_path / "tub"], out=tmp_path / "out")
+    loads = scores.groupby("video")["load"].agg(list)
+    assert loads.map(len).to_dict() == {"drive.mp4": 1, "tub": 3, drive.name: 3}
+    assert loads["tub"] == pytest.approx(loads[drive.name], abs=4)
+    with pytest.raises(roadsight.InputError, match="a path or a recording is needed, not a int"):
+        roadsight.score(3)
 
 
 def test_a_short_video_gets_a_row_and_no_load(tmp_path):

@@ -27,9 +27,9 @@ def outcome(shared_data, ffmpeg, run_cli, folder):
 
 def test_whole_files_show_the_references_pictures(outcome, folder):
     times_s, size = [0, 0.4, 1.6, 2.9, 3.0, 4.4, 5.9], (90, 160)
-    reference = Video(folder / "in/reference.mp4").read(times_s, size).astype(float)
+    reference = Video(folder / "in/reference.mp4").read(times_s, size).pixels.astype(float)
     for name in outcome[0]["same"]:
-        pictures = Video(folder / "in" / name).read(times_s, size)
+        pictures = Video(folder / "in" / name).read(times_s, size).pixels
         assert abs(pictures - reference).mean(axis=(1, 2, 3, 4)).max() < 3, name
 
 
@@ -39,9 +39,9 @@ def test_copies_keep_each_files_pictures(outcome, folder):
         video = Video(folder / "in" / name)
         pictures = (picture for _, picture, _ in video.for_encoder(times_s, (270, 480)))
         write_video(folder / "copy.mp4", pictures, frame_rate=1, crf=10)
-        error = Video(folder / "copy.mp4").read([0, 1], size) - video.read(times_s, size).astype(
-            int
-        )
+        error = Video(folder / "copy.mp4").read([0, 1], size).pixels - video.read(
+            times_s, size
+        ).pixels.astype(int)
         assert abs(error).mean() < 2 and abs(error.mean(axis=(0, 1, 2, 3))).max() < 1.5, name
 
 

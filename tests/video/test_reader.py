@@ -30,7 +30,7 @@ def counter_video(counter):
 )
 def test_any_times_give_the_nearest_frames(counter_video, numbers, lag):
     numbers = sorted(numbers)
-    assert read_counter(counter_video.read((np.array(numbers) + lag) / RATE)) == numbers
+    assert read_counter(counter_video.read((np.array(numbers) + lag) / RATE).pixels) == numbers
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_sparse_reads_are_right_in_other_containers(counter, ffmpeg, tmp_path, n
     assert video.duration_s == pytest.approx(COUNT / RATE, abs=0.05)
     assert not video.cut_short
     for numbers in ([0, 19, 20, 39, 777, 1499], [1339, 1340]):
-        assert read_counter(video.read(np.array(numbers) / RATE)) == numbers
+        assert read_counter(video.read(np.array(numbers) / RATE).pixels) == numbers
 
 
 def test_a_still_answers_for_any_time(tmp_path):
@@ -62,7 +62,7 @@ def test_a_still_answers_for_any_time(tmp_path):
     path.write_bytes(cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
     still = Video(path)
     assert still.is_still
-    np.testing.assert_array_equal(still.read([0, 5])[:, 0], [picture, picture])
+    np.testing.assert_array_equal(still.read([0, 5]).pixels[:, 0], [picture, picture])
 
 
 def test_a_playlist_is_not_followed(counter, tmp_path):
@@ -92,4 +92,22 @@ def test_a_copy_keeps_strong_colours(tmp_path, ffmpeg, matrix):
     subprocess.run([ffmpeg, "-v", "error", *source, *convert, tmp_path / "a.mp4"], check=True)
     pictures = [picture for _, picture, _ in Video(tmp_path / "a.mp4").for_encoder([0], (17, 31))]
     write_video(tmp_path / "b.mp4", pictures * 2, frame_rate=10)
-    assert abs(Video(tmp_path / "b.mp4").read([0]) - np.array([0x20, 0xC0, 0x40])).max() <= 4
+    assert abs(Video(tmp_path / "b.mp4").read([0]).pixels - np.array([0x20, 0xC0, 0x40])).max() <= 4
+
+
+@pytest.mark.parametrize("rows", [90, 270])
+def test_interlaced_coding_and_a_foreign_tag_change_nothing(tmp_path, ffmpeg, rows):
+    source = ["-f", "lavfi", "-i", "testsrc=s=1280x720:d=0.2", "-pix_fmt", "yuv420p", "-crf", "5"]
+    interlaced = ["-flags", "+ildct+ilme", "-top", "1", "-metadata", b"title=\xff"]
+    pictures = []
+    for name, options in (("plain.mp4", []), ("interlaced.mp4", interlaced)):
+        subprocess.run([ffmpeg, "-v", "error", *source, *options, tmp_path / name], check=True)
+        video, size = Video(tmp_path / name), (rows, rows * 16 // 9)
+        copy = next(video.for_encoder([0], size))[1].to_ndarray()
+        pictures.append(np.append(video.read([0], size).pixels, copy).astype(int))
+    assert abs(pictures[0] - pictures[1]).mean() < 0.3
+
+
+def test_a_batch_of_frames_keeps_their_times(counter_video):
+    frames = counter_video.read([0.001, 10.001 / RATE])
+    assert frames.times_s == pytest.approx([0, 10 / RATE]) and not frames.damaged.any()

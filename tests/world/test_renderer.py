@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadsight.recordings.world.renderer import Landscape, Lens, Pose, render
-from roadsight.recordings.world.shapes import face, join
-from roadsight.recordings.world.textures import opaque
+from roadsight.simulator.renderer import Landscape, Lens, Pose, render
+from roadsight.simulator.shapes import face, join
+from roadsight.simulator.textures import opaque
 
 LENS = Lens(height_m=1, focal=(1, 1), horizon=0.5)
 RED, GREEN = (255, 0, 0), (0, 255, 0)

@@ -1,74 +1,81 @@
 """`roadsight.clips`: choosing and cutting the clips of a study."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from roadsight.arguments import as_list, public, require_choice
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public, require_choice
+from roadsight.core.errors import InputError, name_some, warn
+from roadsight.core.progress import progress
+from roadsight.core.storage import PathLike
 from roadsight.curation.candidates import Candidates
+from roadsight.curation.density import choose_counter
 from roadsight.curation.export import clip_name, drive_names, write_clips
 from roadsight.curation.labels import DENSITIES, FEATURES, read_scene_labels
-from roadsight.curation.selection import Strategy, select_clips
+from roadsight.curation.selection import select_clips
 from roadsight.curation.sequences import CLIP_S, find_sequences
 from roadsight.curation.statistics import clip_statistics
-from roadsight.errors import InputError, name_some, warn
-from roadsight.features.detector import DEFAULT_DETECTOR, Detector
-from roadsight.load.route import POSITION_COLUMNS, add_positions
+from roadsight.gps.align import GpsLogs, GpsPaths
+from roadsight.gps.positions import POSITION_COLUMNS, add_positions
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
-from roadsight.progress import progress
+from roadsight.recordings.base import Recording
 from roadsight.recordings.clip_folders import CLIP_LIST
-from roadsight.recordings.find import (
-    STILL_SUFFIXES,
-    VIDEO_SUFFIXES,
-    distinct_names,
-    files_in,
-    find_media,
-)
-from roadsight.recordings.gps.align import GpsLogs, GpsPaths
-from roadsight.recordings.video import Video
-from roadsight.storage import PathLike
+from roadsight.recordings.find import STILL_SUFFIXES, VIDEO_SUFFIXES, files_in
+from roadsight.recordings.open import Sources, open_recordings
 from roadsight.tables.writer import table_bytes
 
 
 @public
 def clips(
-    videos: PathLike | Iterable[PathLike],
+    videos: Sources,
     *,
     out: PathLike | None = None,
     gps: GpsPaths = None,
     gps_offset_s: float | None = None,
     labels: PathLike | None = None,
     count: int | None = None,
-    strategy: Strategy = "auto",
-    min_speed_mph: float = 5.0,
-    detector: str = DEFAULT_DETECTOR,
-    seed: int = 0,
-    device: str = "auto",
+    strategy: defaults.Strategy = defaults.STRATEGY,
+    min_speed_mph: float = defaults.MIN_SPEED_MPH,
+    detector: str = defaults.COUNTER,
+    seed: int = defaults.SEED,
+    device: str = defaults.DEVICE,
 ) -> pd.DataFrame:
     """Choose two-second clips from drives, and return a row for each.
 
-    `location` takes groups of clips from one place whose densities differ most. `even` samples
-    each combination of densities equally. `auto` takes groups, then fills `count` evenly.
-    With `out`, write the clips, `clips.csv`, `sequences.csv`, `statistics.csv` and `report.html`.
+    Args:
+        videos: files, folders or recordings.
+        out: a folder for the clips, clips.csv, sequences.csv, statistics.csv and report.html.
+        gps: logs or folders of logs. By default a log named like the video, or the video's own.
+        gps_offset_s: how far the log's clock is ahead of the video's.
+        labels: a table of `video,start_s,end_s` and what is known of each stretch.
+        count: how many to choose. By default all location groups, or 500 evenly.
+        strategy: `location` takes groups from one place whose densities differ most, `even` samples
+            each combination of densities equally, and `auto` does the two in turn.
+        min_speed_mph: slower stretches are dropped.
+        detector: what counts road users: `scene`, or an object detector's hub name or folder.
+        seed: for every random choice.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
-    require_choice("strategy", strategy, get_args(Strategy))
+    require_choice("strategy", strategy, get_args(defaults.Strategy))
     if count is not None and count < 1:
         raise InputError(f"count must be at least 1, not {count}.")
-    paths = find_media(videos)
     check_output_folder(out, [CLIP_LIST, "statistics.csv"], labels, *as_list(gps))
-    opened = dict(zip(distinct_names(paths), map(Video, paths), strict=True))
+    counter = choose_counter(detector, device)
+    if not (opened := {recording.name: recording for recording in open_recordings(videos)}):
+        raise InputError("no video was given.")
     drives = dict(zip(opened, drive_names(list(opened)), strict=True))
     _refuse_other_footage(out, lambda clip: clip.rpartition("_")[0] in drives.values())
     labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
         warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
-    by_path = GpsLogs(gps, paths, gps_offset_s).tracks({one.path: one for one in opened.values()})
-    tracks = {name: by_path[video.path] for name, video in opened.items()}
-    counter = Detector(detector, device=device, quick=True)
+    by_path = {video.path or Path(name): video for name, video in opened.items()}
+    aligned = GpsLogs(gps, list(by_path), gps_offset_s).tracks(by_path)
+    tracks = dict(zip(opened, aligned.values(), strict=True))
     found = {
         name: find_sequences(
             video, tracks[name], labelled.get(name), counter, min_speed_mph=min_speed_mph
@@ -108,7 +115,7 @@ def _numbered(found: Mapping[str, pd.DataFrame], min_speed_mph: float) -> pd.Dat
     return sequences.assign(sequence=sequences.index + 1)
 
 
-def _rule_out_damage(candidates: Candidates, videos: Mapping[str, Video]) -> None:
+def _rule_out_damage(candidates: Candidates, videos: Mapping[str, Recording]) -> None:
     for number, row in enumerate(candidates.sequences.itertuples()):
         video = videos[row.video]
         if not video.is_intact(row.start_s, row.end_s):
@@ -130,7 +137,7 @@ def _write(
     out: Path,
     chosen: pd.DataFrame,
     sequences: pd.DataFrame,
-    videos: Mapping[str, Video],
+    videos: Mapping[str, Recording],
     detector: str | None,
     labels: PathLike | None,
 ) -> None:

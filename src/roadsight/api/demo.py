@@ -6,17 +6,23 @@ import numpy as np
 import pandas as pd
 
 from roadsight.api.score import score
-from roadsight.arguments import public
+from roadsight.core import defaults
+from roadsight.core.arguments import public
+from roadsight.core.progress import tracked
+from roadsight.core.storage import PathLike
 from roadsight.outputs.checks import check_output_folder
-from roadsight.progress import tracked
-from roadsight.recordings.world.street import StreetDrive
 from roadsight.recordings.writer import write_video
-from roadsight.storage import PathLike
+from roadsight.simulator.street import StreetDrive
 
 
 @public
-def demo(out: PathLike = "roadsight-demo", *, device: str = "auto") -> pd.DataFrame:
-    """Render a street that goes from empty to busy into `out`, and score it there."""
+def demo(out: PathLike = defaults.DEMO_FOLDER, *, device: str = defaults.DEVICE) -> pd.DataFrame:
+    """Render a street that goes from empty to busy, and score it.
+
+    Args:
+        out: the folder for the video and its results.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+    """
     check_output_folder(out, [])
     drive = StreetDrive()
     video = Path(out) / f"{drive.name}.mp4"

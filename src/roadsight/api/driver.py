@@ -1,19 +1,18 @@
 """Training, evaluating, running and exporting driving networks."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from roadsight.arguments import as_list, public
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public
+from roadsight.core.extras import require_extra
+from roadsight.core.storage import PathLike, json_bytes
 from roadsight.driver import prediction
-from roadsight.driver.checkpoint import checkpoint_path
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import STEPS, Architecture
-from roadsight.driver.settings import Settings
-from roadsight.driver.training import train
+from roadsight.driver.settings import STEPS, Settings
 from roadsight.outputs.checks import (
     check_model_output,
     check_output,
@@ -25,32 +24,40 @@ from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.find import files_in
 from roadsight.recordings.logs.donkey import is_tub
 from roadsight.recordings.logs.videos import TABLE_SUFFIXES, table_for
-from roadsight.recordings.open import open_logs, open_recording
-from roadsight.storage import PathLike, json_bytes
+from roadsight.recordings.open import Source, Sources, open_logs, open_recording
 from roadsight.tables.writer import table_bytes, write_table
-
-Source = PathLike | Recording
 
 
 @public
 def train_driver(
-    logs: Source | Iterable[Source],
+    logs: Sources,
     *,
     out: PathLike | None = None,
     minutes: float | None = None,
     epochs: float | None = None,
-    network: Architecture = "squeezenet",
+    network: defaults.Architecture = defaults.NETWORK,
     mono: bool = False,
     mirror: bool = True,
     frame_rate: float | None = None,
-    seed: int = 0,
-    device: str = "auto",
+    seed: int = defaults.SEED,
+    device: str = defaults.DEVICE,
 ) -> DriverModel:
     """Train on logs. The model's `training["held_out"]` has its scores on held-out stretches.
 
-    Training ends after `minutes` or `epochs`, whichever comes first. With `out`, a checkpoint is
-    kept beside that file, and the same call continues a run that was stopped.
+    Args:
+        logs: driving logs.
+        out: the model's file. A checkpoint beside it lets the same call continue a stopped run.
+        minutes, epochs: training ends at whichever comes first.
+        network: `squeezenet` reads ten frames, and `early` two.
+        mono, mirror: use only the left camera; also train on mirror images.
+        frame_rate: by default the logs' own, at most 30.
+        seed: for every random choice.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
+    require_extra("training a driving network")
+    from roadsight.driver.checkpoint import checkpoint_path
+    from roadsight.driver.training import train
+
     settings = Settings(
         minutes=minutes,
         epochs=epochs,
@@ -62,10 +69,10 @@ def train_driver(
     )
     sources = as_list(logs)
     if out is None:
-        return train(_logs(sources), settings, device=device)
+        return train(open_logs(sources), settings, device=device)
     check_model_output(out, *sources)
     checkpoint = checkpoint_path(out)
-    model = train(_logs(sources), settings, device=device, checkpoint=checkpoint)
+    model = train(open_logs(sources), settings, device=device, checkpoint=checkpoint)
     model.save(out)
     checkpoint.unlink(missing_ok=True)
     return model
@@ -78,14 +85,18 @@ def evaluate_driver(
     *,
     out: PathLike | None = None,
     include_seen: bool = False,
-    device: str = "auto",
+    device: str = defaults.DEVICE,
 ) -> dict[str, Any]:
     """Score a model on the windows of a log that share no frame with its training.
 
-    `out` gets metrics.json, predictions.csv and report.html.
+    Args:
+        model, log: a driving model or its file, and a driving log.
+        out: a folder for metrics.json, predictions.csv and report.html.
+        include_seen: also score frames that training used.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["predictions.csv"], log, *_own_table(log))
-    driver, recording = _model(model, device), _logs([log])[0]
+    driver, recording = _model(model, device), open_logs([log])[0]
     result = prediction.compare(driver, recording, include_seen=include_seen)
     metrics = {
         "version": 1,
@@ -117,12 +128,17 @@ def predict_driver(
     recording: Source,
     *,
     out: PathLike | None = None,
-    device: str = "auto",
+    device: str = defaults.DEVICE,
 ) -> pd.DataFrame:
-    """A row a window: its last frame's `time_s`, each control's mean, then its ten steps."""
+    """A row a window: its last frame's `time_s`, each control's mean, then its ten steps.
+
+    Args:
+        model, recording: a driving model or its file, and a log or a video.
+        out: a file for the table.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+    """
     check_table_output(out, model, recording, *_own_table(recording))
-    opened = recording if isinstance(recording, Recording) else open_recording(recording)
-    rows = _table(prediction.forecast(_model(model, device), opened))
+    rows = _table(prediction.forecast(_model(model, device), open_recording(recording)))
     if out is not None:
         write_table(rows, out)
     return rows
@@ -130,7 +146,12 @@ def predict_driver(
 
 @public
 def export_driver(model: PathLike | DriverModel, *, out: PathLike) -> None:
-    """Save a model as ONNX, with a TOML file of the same name that declares its input."""
+    """Save a model as ONNX, with a TOML file of the same name that declares its input.
+
+    Args:
+        model, out: a driving model or its file, and the ONNX file to write.
+    """
+    require_extra("exporting a driving network", "torch", "onnxscript")
     from roadsight.driver.export import export_onnx
 
     check_output(out, model)
@@ -141,11 +162,6 @@ def _model(model: PathLike | DriverModel, device: str) -> DriverModel:
     if isinstance(model, DriverModel):
         return model if device == "auto" else model.to(device)
     return DriverModel.load(model, device=device)
-
-
-def _logs(sources: list[Source]) -> list[Recording]:
-    opened = [source for source in sources if isinstance(source, Recording)]
-    return opened + open_logs([source for source in sources if not isinstance(source, Recording)])
 
 
 def _own_table(log: Source) -> list[Path]:

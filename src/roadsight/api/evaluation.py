@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 
 from roadsight.api.train import clips_and_labels
-from roadsight.arguments import as_list, public
-from roadsight.errors import InputError, warn
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public
+from roadsight.core.errors import InputError, warn
+from roadsight.core.storage import PathLike, json_bytes
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractors
 from roadsight.load.clipset import match_clips
 from roadsight.load.comparison import Comparison, compare_recipes
-from roadsight.load.evaluation import Evaluation, Scale, evaluate_model
+from roadsight.load.evaluation import Evaluation, evaluate_model, worst_misses
 from roadsight.load.model import LoadModel
-from roadsight.load.regressors import PAPER_TRIALS, Regressor
-from roadsight.load.splits import SplitName, split_clips
-from roadsight.load.training import FOLDS
+from roadsight.load.regressors import Regressor
+from roadsight.load.splits import split_clips
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.ratings.labels import read_labels
-from roadsight.storage import PathLike, json_bytes
 from roadsight.tables.reader import TableSource
 from roadsight.tables.writer import table_bytes
 
@@ -31,26 +31,32 @@ def evaluate(
     labels: TableSource | None = None,
     *,
     out: PathLike | None = None,
-    scale: Scale = "auto",
+    scale: defaults.Scale = defaults.SCALE,
     allow_training_clips: bool = False,
-    seed: int = 0,
-    device: str = "auto",
+    seed: int = defaults.SEED,
+    device: str = defaults.DEVICE,
 ) -> Evaluation:
-    """Test a model on a study, or on a folder of clips and their judgements or ratings.
+    """Test a load model on rated clips that it has not seen.
 
-    The model's training clips are left out. `scale` says whether the labels are on the `same`
-    scale as its training ratings or on their `own`, where R² does not apply. With `out`, write
-    `metrics.json`, `predictions.csv` and `report.html`.
+    Args:
+        model: a load model, its file, or `starter`.
+        clips: a study, or a folder of videos and photos.
+        labels: judgements, or ratings as `item,mu`. A study needs none.
+        out: a folder for metrics.json, predictions.csv and report.html.
+        scale: whether the labels are on the `same` scale as the training ratings, as R² needs, or
+            on their `own`.
+        allow_training_clips: keep clips that the model was fitted on.
+        seed: for every random choice.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["predictions.csv"], labels)
     opened = LoadModel.load(model, device=device)
     clips, labels = clips_and_labels(clips, labels)
-    ratings, judgements = read_labels(labels)
+    read = read_labels(labels)
     result = evaluate_model(
         opened,
-        match_clips(clips, ratings),
-        ratings,
-        judgements,
+        match_clips(clips, read.ratings),
+        read,
         scale=scale,
         allow_training_clips=allow_training_clips,
         seed=seed,
@@ -61,7 +67,7 @@ def evaluate(
         from roadsight.reports.evaluation import evaluation_report
 
         results = {
-            "report.html": evaluation_report(result, opened),
+            "report.html": evaluation_report(result, opened, worst_misses(result)),
             "predictions.csv": table_bytes(result.predictions.drop(columns="path")),
             "metrics.json": json_bytes({"version": METRICS_VERSION, **result.metrics}),
         }
@@ -74,20 +80,31 @@ def compare(
     clips: PathLike,
     labels: TableSource | None = None,
     *,
-    features: str | Extractor | Sequence[str | Extractor] = "scene",
-    regressors: str | Sequence[str] = "ridge",
+    features: str | Extractor | Sequence[str | Extractor] = defaults.FEATURES,
+    regressors: str | Sequence[str] = defaults.REGRESSOR,
     weights: PathLike | None = None,
-    split: SplitName = "grouped",
-    folds: int = FOLDS,
+    split: defaults.SplitName = defaults.SPLIT,
+    folds: int = defaults.FOLDS,
     penalty: float | str | None = None,
-    trials: int = PAPER_TRIALS,
+    trials: int = defaults.TRIALS,
     out: PathLike | None = None,
-    seed: int = 0,
-    device: str = "auto",
+    seed: int = defaults.SEED,
+    device: str = defaults.DEVICE,
 ) -> Comparison:
     """Cross-validate each of `features` with each of `regressors`, all on the same folds.
 
-    With `out`, write `comparison.csv`, `predictions.csv` and `report.html`.
+    Args:
+        clips: a study, or a folder of videos and photos.
+        labels: judgements, or ratings as `item,mu`. A study needs none.
+        features: `scene`, `detections`, `c3d`, a timm network's name, or an `Extractor`.
+        weights: a checkpoint for C3D or a timm network.
+        regressors: `ridge`, `svr` or both.
+        split, folds: what stays together, and in how many folds.
+        penalty: ridge's, or `auto`.
+        trials: how many tune the SVR.
+        out: a folder for comparison.csv, predictions.csv and report.html.
+        seed: for every random choice.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["predictions.csv", "comparison.csv"], labels)
     names = dict.fromkeys(as_list(regressors))

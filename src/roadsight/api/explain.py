@@ -6,45 +6,51 @@ from pathlib import Path
 import numpy as np
 
 from roadsight.api.models import model_name, open_model
-from roadsight.arguments import public
-from roadsight.errors import InputError
+from roadsight.core import defaults
+from roadsight.core.arguments import public
+from roadsight.core.errors import InputError
+from roadsight.core.model import VideoModel
+from roadsight.core.storage import PathLike, json_bytes
 from roadsight.features.windows import window_frames
-from roadsight.inspection.occlusion.cuboids import PAPER_BOX, PAPER_GRID, Triple, even_grid
-from roadsight.inspection.occlusion.explanation import Explanation, explain_window, window_start_s
 from roadsight.load.model import LoadModel
-from roadsight.load.scoring import is_too_short, window_fault
-from roadsight.model import VideoModel
+from roadsight.occlusion.cuboids import Triple, even_grid
+from roadsight.occlusion.explanation import Explanation, explain_window, window_start_s
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.base import Recording
-from roadsight.recordings.open import open_recording
+from roadsight.recordings.open import Source, open_recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay, with_legend
 from roadsight.reports.page import figure_png
-from roadsight.storage import PathLike, json_bytes
+from roadsight.scoring.window import is_too_short, window_fault
 
 
 @public
 def explain(
-    video: PathLike | Recording,
+    video: Source,
     *,
     at_s: float,
     out: PathLike | None = None,
-    model: PathLike | VideoModel = "starter",
+    model: PathLike | VideoModel = defaults.MODEL,
     output: str | None = None,
     exact: bool = False,
-    grid: Triple = PAPER_GRID,
-    box: Triple = PAPER_BOX,
-    device: str = "auto",
+    grid: Triple = defaults.PAPER_GRID,
+    box: Triple = defaults.PAPER_BOX,
+    device: str = defaults.DEVICE,
 ) -> Explanation:
-    """Map the window that starts at `at_s`. The result's `map` is (time, height, width).
+    """Map which regions cause a window's output. The result's `map` is (time, height, width).
 
-    `grid` and `box` are across, down and in time; the box is in pixels and frames of a
-    640 x 512 x 60 clip. Without `exact`, a coarser grid is used. `output` defaults to the first.
+    Args:
+        video, at_s: a video, photo, log or recording, and when the window starts.
+        out: a folder for strip.png, overlay.mp4, map.npy and map.json.
+        model, output: any model that `probe` takes, and which output; by default its first.
+        exact: use the whole grid, not a coarser one.
+        grid, box: positions and the box's size, across, down and in time, in a 640 x 512 x 60 clip.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["overlay.mp4", "strip.png"], video)
     positions = even_grid(grid, box)
-    recording = video if isinstance(video, Recording) else open_recording(video)
+    recording = open_recording(video)
     opened = open_model(model, device=device)
     _check_window(recording, opened, at_s)
     result = explain_window(opened, recording, at_s, positions, exact=exact, output=output)
@@ -72,7 +78,7 @@ def _write(folder: Path, result: Explanation, recording: Recording, model: str) 
 
     count, height, width = result.shape
     times_s = result.frame_times_s(count)
-    frames = recording.read(times_s, (height, width))[:, 0]
+    frames = recording.read(times_s, (height, width)).pixels[:, 0]
     limit = colour_limit(result.effects)
     tinted = overlay(frames, result.map, limit)
     caption = f"{result.method} map. Orange: hiding it lowers {result.output}; blue: raises it."

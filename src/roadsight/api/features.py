@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.arguments import as_list, public
-from roadsight.errors import InputError
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike
 from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
-from roadsight.features.detections import FEATURE_NAMES, DetectionBank
 from roadsight.features.registry import choose_extractor
 from roadsight.outputs.checks import check_table_output
 from roadsight.recordings.clip_folders import clips_by_item, find_clip_lists
-from roadsight.storage import PathLike
 from roadsight.study.database import is_study
 from roadsight.study.features import FEATURES_FILE
 from roadsight.tables.writer import write_table
@@ -23,14 +23,19 @@ from roadsight.tables.writer import write_table
 def extract_features(
     clips: PathLike | Iterable[PathLike],
     *,
-    features: str | Extractor = "scene",
+    features: str | Extractor = defaults.FEATURES,
     weights: PathLike | None = None,
     out: PathLike | None = None,
-    device: str = "auto",
+    device: str = defaults.DEVICE,
 ) -> pd.DataFrame:
-    """Return `item` and a column for each feature, with a row for each video or still.
+    """Return `item` and a column for each feature, with a row for each video or photo.
 
-    `out` is written as CSV, or as Parquet if it ends in `.parquet`.
+    Args:
+        clips: files or folders.
+        features: `scene`, `detections`, `c3d`, a timm network's name, or an `Extractor`.
+        weights: a checkpoint for C3D or a timm network.
+        out: a CSV, TSV or Parquet file.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     clips = as_list(clips)
     paths = clips_by_item(clips)
@@ -40,10 +45,7 @@ def extract_features(
             raise InputError(f"{out}: this name is the study's own; write elsewhere.")
     extractor = choose_extractor(features, weights=weights, device=device)
     values = clip_features(extractor, list(paths.values()))
-    names = [f"{block.name}_{at}" for block in extractor.blocks for at in range(block.size)]
-    if isinstance(extractor, DetectionBank):
-        names = FEATURE_NAMES
-    table = pd.DataFrame(values, columns=names or [f"f{at}" for at in range(values.shape[1])])
+    table = pd.DataFrame(values, columns=extractor.names(values.shape[1]))
     table.insert(0, "item", list(paths))
     if out is not None:
         write_table(table, out)

@@ -3,17 +3,18 @@
 import os
 from pathlib import Path
 
-from roadsight.errors import InputError
-from roadsight.inspection.wrappers.check import check_model
-from roadsight.inspection.wrappers.files import open_onnx_model, open_python_model
-from roadsight.model import VideoModel
-from roadsight.model_files import model_file_kind
-from roadsight.storage import PathLike
+from roadsight.core import defaults
+from roadsight.core.errors import InputError
+from roadsight.core.model import VideoModel
+from roadsight.core.model_files import model_file_kind
+from roadsight.core.storage import PathLike
+from roadsight.probing.wrappers.check import check_model
+from roadsight.probing.wrappers.files import open_onnx_model, open_python_model
 
 _PICKLE_SUFFIXES = {".pt", ".pth", ".pt2", ".pkl", ".pickle", ".ckpt", ".bin", ".joblib"}
 
 
-def open_model(model: PathLike | VideoModel, *, device: str = "auto") -> VideoModel:
+def open_model(model: PathLike | VideoModel, *, device: str = defaults.DEVICE) -> VideoModel:
     """Open `demo`, `starter`, a saved model, a `.py` or `.onnx` file, or pass on a `VideoModel`.
 
     A user's own model is tried on a test pattern first.

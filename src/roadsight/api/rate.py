@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.arguments import as_list, public
-from roadsight.errors import InputError
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike, write_bytes
 from roadsight.outputs.checks import check_output, check_table_output
-from roadsight.ratings.fit import Method
 from roadsight.ratings.groups import warn_if_disconnected
 from roadsight.ratings.judgements import read_judgements
 from roadsight.ratings.review import Review
-from roadsight.storage import PathLike, write_bytes
 from roadsight.tables.reader import TableSource
 from roadsight.tables.writer import write_table
 
@@ -24,17 +24,20 @@ def rate(
     out: PathLike | None = None,
     report: PathLike | None = None,
     rater_table: PathLike | None = None,
-    method: Method = "converged",
+    method: defaults.Method = defaults.METHOD,
     exclude: Collection[str] = (),
     exclude_careless: bool = False,
     columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Return `item,mu,sigma,comparisons`, highest rating first.
 
-    `out` gets that table, `report` an HTML page on whether to trust it, and `rater_table` each
-    rater's figures. `exclude` names raters to leave out, and `exclude_careless` adds those
-    flagged careless or opposite; `attrs["excluded"]` lists them all. `columns` maps roles to
-    unusual column names, such as `{"winner": "picked"}`.
+    Args:
+        judgements: a table of `winner,loser` or `left,right,choice`.
+        out, report, rater_table: files for the ratings, a page on them, and each rater's figures.
+        method: `converged`, or the paper's single `online` pass.
+        exclude, exclude_careless: raters to leave out, and whether to add those flagged careless
+            or opposite. `attrs["excluded"]` lists them all.
+        columns: unusual column names by role, such as `{"winner": "picked"}`.
     """
     source = None if isinstance(judgements, pd.DataFrame) else judgements
     check_table_output(out, source)
@@ -47,10 +50,12 @@ def rate(
     excluded = set(map(str, as_list(exclude)))
     if (exclude_careless or rater_table) and (table["rater"] == "").all():
         raise InputError("the judgements name no raters; say which column does with --rater.")
-    if exclude_careless:
-        raters = Review(table, exclude=excluded).raters
-        excluded |= set(raters.loc[raters["flag"].isin(["careless", "opposite"]), "rater"])
     review = Review(table, method=method, exclude=excluded)
+    if exclude_careless:
+        flagged = review.raters["flag"].isin(["careless", "opposite"])
+        if flagged.any():
+            excluded |= set(review.raters["rater"][flagged])
+            review = Review(table, method=method, exclude=excluded)
     ratings = review.ratings
     ratings.attrs["excluded"] = sorted(excluded)
     warn_if_disconnected(ratings)
@@ -62,5 +67,5 @@ def rate(
         from roadsight.reports.ratings import ratings_report
 
         name = Path(source).name if source else "a data frame"
-        write_bytes(report, ratings_report(review, name))
+        write_bytes(report, ratings_report(review.complete(), name))
     return ratings

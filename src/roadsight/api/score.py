@@ -1,109 +1,105 @@
 """Score drives for perceptual load."""
 
-import json
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Literal
+from typing import get_args
 
 import pandas as pd
 
-from roadsight.arguments import as_list, public, require_choice
-from roadsight.errors import InputError, name_some, warn
-from roadsight.load.archive.engines import Engine, LocalEngine
-from roadsight.load.archive.locations import find_sources
-from roadsight.load.archive.run import ScoredArchive, score_archive
-from roadsight.load.archive.tracks import drive_tracks
-from roadsight.load.archive.worker import Worker
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public, require_choice
+from roadsight.core.errors import InputError, warn
+from roadsight.core.file_systems import is_remote
+from roadsight.core.storage import PathLike
+from roadsight.gps.align import GpsLogs, GpsPaths
+from roadsight.gps.positions import add_positions
 from roadsight.load.model import LoadModel
-from roadsight.load.route import add_positions, route_geojson
-from roadsight.load.scoring import check_hop
-from roadsight.load.summary import summarise_drives
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.folder import Folder
 from roadsight.outputs.record import publish
-from roadsight.recordings.gps.align import GpsLogs, GpsPaths
-from roadsight.remote import absolute, is_remote
-from roadsight.storage import PathLike
-from roadsight.tables.writer import table_bytes
+from roadsight.recordings.open import Sources
+from roadsight.scoring.engines import Engine, LocalEngine
+from roadsight.scoring.moments import read_moments
+from roadsight.scoring.run import score_files
+from roadsight.scoring.sources import find_sources
+from roadsight.scoring.tracks import drive_tracks
+from roadsight.scoring.window import check_hop
+from roadsight.scoring.worker import Worker
 
 
 @public
 def score(
-    videos: PathLike | Iterable[PathLike],
+    videos: Sources,
     *,
     out: PathLike | None = None,
-    model: PathLike | LoadModel = "starter",
-    hop_s: float = 2.0,
+    model: PathLike | LoadModel = defaults.MODEL,
+    hop_s: float = defaults.HOP_S,
     report: bool = True,
     parquet: bool = False,
     join: bool = False,
     gps: GpsPaths = None,
     gps_offset_s: float | None = None,
-    engine: Literal["local", "ray"] = "local",
+    engine: defaults.EngineName = defaults.ENGINE,
     address: str | None = None,
-    device: str = "auto",
+    device: str = defaults.DEVICE,
     synthetic: bool = False,
 ) -> pd.DataFrame:
     """Return `video,start_s,end_s,load,percentile,status`, a row for each window.
 
-    `videos` are files, folders or s3:// URLs. With `out`, results are written there and a rerun
-    does only what is missing. `join` makes one drive of a camera's consecutive files. A file that
-    cannot be read is named in a warning and in `attrs["failures"]`; if none can, that is an error.
-    `video` is a path below `attrs["folder"]`. `synthetic` marks the report as not of a real road.
+    A file that cannot be read is named in a warning and in `attrs["failures"]`; if none can, that
+    is an error. `video` is a path below `attrs["folder"]`.
+
+    Args:
+        videos: files, folders, s3:// URLs or recordings.
+        out: a folder or s3:// URL for the results. A rerun does only what is missing.
+        model: a load model, its file, or `starter`.
+        hop_s: seconds between windows.
+        report, parquet: whether `out` gets report.html, and scores.parquet.
+        join: make one drive of a camera's consecutive files.
+        gps: logs or folders of logs. By default a log named like the video, or the video's own.
+        gps_offset_s: how far the log's clock is ahead of the video's.
+        engine, address: `local`, or `ray` and perhaps the cluster to join.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        synthetic: mark the report as not of a real road.
     """
     check_hop(hop_s)
     files = find_sources(videos)
     logs = GpsLogs(gps, [file.location for file in files], gps_offset_s)
     if out is not None and not is_remote(out):
         check_output_folder(out, ["scores.csv", "drives.csv"], *as_list(gps))
-    folder = None if out is None else Folder(absolute(out))
-    worker = Worker(LoadModel.load(model, device=device), folder)
+    worker = Worker(LoadModel.load(model, device=device), None if out is None else Folder(out))
     with _engine(engine, address, worker, device) as running:
-        archive = score_archive(files, worker.model, running, hop_s=hop_s, join=join)
-    _report_problems(archive)
-    tracks = drive_tracks(archive.drives, worker.open, logs)
-    scores = archive.scores = add_positions(archive.scores, tracks)
-    if folder is not None:
-        drives = summarise_drives(scores)
-        results = {"drives.csv": table_bytes(drives)}
+        results = score_files(files, worker.model, running, hop_s=hop_s, join=join)
+    if not results.drives:
+        raise InputError("\n".join(results.failures.values()))
+    for notice in results.notices():
+        warn(notice)
+    results.tracks = drive_tracks(results.drives, worker.open, logs)
+    scores = results.windows = add_positions(results.windows, results.tracks)
+    if out is not None:
+        page = {}
         if report:
-            from roadsight.api.score_report import build_report
+            from roadsight.reports.score import score_report
 
-            results["report.html"] = build_report(archive, drives, worker, synthetic=synthetic)
-        if parquet:
-            results["scores.parquet"] = scores.to_parquet(index=False)
-        if "latitude" in scores:
-            results["route.geojson"] = json.dumps(route_geojson(scores, tracks)).encode()
-        if archive.failures:
-            failures = pd.DataFrame(archive.failures.items(), columns=["video", "error"])
-            results["failures.csv"] = table_bytes(failures)
-        publish(folder.location, "score", results | {"scores.csv": table_bytes(scores)})
+            moments = read_moments(results, worker)
+            page["report.html"] = score_report(results, moments, synthetic=synthetic)
+        publish(out, "score", page | results.files(parquet=parquet))
     shared = files[0].location.removesuffix(files[0].name)
-    scores.attrs = {"failures": archive.failures, "folder": shared}
+    scores.attrs = {"failures": results.failures, "folder": shared}
     return scores
 
 
 @contextmanager
 def _engine(name: str, address: str | None, worker: Worker, device: str) -> Iterator[Engine]:
-    require_choice("engine", name, ("local", "ray"))
+    require_choice("engine", name, get_args(defaults.EngineName))
     if address and (name == "local" or worker.store is None):
         raise InputError("an address needs the ray engine, and an output that all nodes reach.")
     if name == "local":
         yield LocalEngine(worker)
         return
-    from roadsight.load.archive.ray_engine import ray_engine
+    from roadsight.scoring.ray_engine import ray_engine
 
     with ExitStack() as stack:
         store = worker.store or Folder(stack.enter_context(tempfile.TemporaryDirectory()))
         yield stack.enter_context(ray_engine(worker.model, store, address, device))
-
-
-def _report_problems(archive: ScoredArchive) -> None:
-    if not archive.drives:
-        raise InputError("\n".join(archive.failures.values()))
-    messages = [*archive.failures.values(), *archive.damage()]
-    if short := archive.scores["video"][archive.scores["status"] == "short"].tolist():
-        messages.append(f"{name_some(short)}: shorter than a window, so given no load.")
-    for message in messages:
-        warn(message)

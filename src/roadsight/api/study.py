@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from roadsight.arguments import as_list, public
-from roadsight.errors import warn
+from roadsight.core import defaults
+from roadsight.core.arguments import as_list, public
+from roadsight.core.errors import warn
+from roadsight.core.storage import PathLike
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
-from roadsight.ratings.pairing import Pairing
 from roadsight.recordings.clip_folders import Clips
-from roadsight.storage import PathLike
 from roadsight.study.database import Database
 from roadsight.study.folder import Features, Intake, add_clips, create_folder
 from roadsight.study.results import TABLE_NAMES, Results, read_results, set_excluded
@@ -41,8 +41,8 @@ class Study:
         folder: PathLike,
         clips: Clips,
         *,
-        pairing: Pairing = "active",
-        pairs_per_rater: int = 200,
+        pairing: defaults.Pairing = defaults.PAIRING,
+        pairs_per_rater: int = defaults.PAIRS_PER_RATER,
         features: Features = None,
     ) -> Self:
         """Make a study from videos or stills. `features`, `item` and numbers, guide pairing."""
@@ -59,7 +59,7 @@ class Study:
         self._note(add_clips(self.folder, clips, features=features))
 
     def start(
-        self, *, host: str = "127.0.0.1", port: int = 8000, url: str | None = None
+        self, *, host: str = defaults.HOST, port: int = defaults.PORT, url: str | None = None
     ) -> "Server":
         """Serve in the background, until the result's `stop` or the end of its `with` block.
 
@@ -72,8 +72,8 @@ class Study:
     def serve(
         self,
         *,
-        host: str = "127.0.0.1",
-        port: int = 8000,
+        host: str = defaults.HOST,
+        port: int = defaults.PORT,
         url: str | None = None,
         ready: "Callable[[Links], None]" = print,
     ) -> None:
@@ -105,7 +105,9 @@ class Study:
         results = self.results()
         files = {f"{name}.csv": table_bytes(getattr(results, name)) for name in TABLE_NAMES}
         if results.review:
-            files["report.html"] = ratings_report(results.review, self.folder.resolve().name)
+            files["report.html"] = ratings_report(
+                results.review.complete(), self.folder.resolve().name
+            )
         publish(out, "study export", files)
         return results
 

@@ -2,19 +2,20 @@
 
 from pathlib import Path
 
-from roadsight.arguments import public
-from roadsight.errors import InputError
+from roadsight.core import defaults
+from roadsight.core.arguments import public
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike, write_bytes
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractor
 from roadsight.load.clipset import match_clips
 from roadsight.load.model import LoadModel
-from roadsight.load.regressors import PAPER_TRIALS, Regressor, RegressorName
+from roadsight.load.regressors import Regressor
 from roadsight.load.training import fit_load_model
 from roadsight.outputs.checks import check_model_output
 from roadsight.ratings.labels import read_labels
 from roadsight.reports.page import figure_png
 from roadsight.reports.weight_maps import weight_maps
-from roadsight.storage import PathLike, write_bytes
 from roadsight.study.database import is_study
 from roadsight.study.folder import training_data
 from roadsight.tables.reader import TableSource
@@ -25,19 +26,28 @@ def train(
     clips: PathLike,
     labels: TableSource | None = None,
     *,
-    features: str | Extractor = "scene",
+    features: str | Extractor = defaults.FEATURES,
     weights: PathLike | None = None,
-    regressor: RegressorName = "ridge",
+    regressor: defaults.RegressorName = defaults.REGRESSOR,
     penalty: float | str | None = None,
-    trials: int = PAPER_TRIALS,
+    trials: int = defaults.TRIALS,
     out: PathLike | None = None,
-    seed: int = 0,
-    device: str = "auto",
+    seed: int = defaults.SEED,
+    device: str = defaults.DEVICE,
 ) -> LoadModel:
-    """Fit a model to a study, or to a folder of clips and their judgements or ratings (`item,mu`).
+    """Fit a load model. An item is a file's name without its ending.
 
-    An item is a file's name without its ending. The model is saved if `out` is given, and beside
-    it the weight maps of a ridge model on `detections`.
+    Args:
+        clips: a study, or a folder of videos and photos.
+        labels: judgements, or ratings as `item,mu`. A study needs none.
+        features: `scene`, `detections`, `c3d`, a timm network's name, or an `Extractor`.
+        weights: a checkpoint for C3D or a timm network.
+        regressor: `ridge` or `svr`.
+        penalty: ridge's, or `auto`.
+        trials: how many tune the SVR.
+        out: the model's file. Ridge on `detections` also gets its weight maps beside it.
+        seed: for every random choice.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     fitter = Regressor(regressor, penalty, trials, seed)
     check_model_output(out, labels, weights)

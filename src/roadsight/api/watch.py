@@ -2,32 +2,39 @@
 
 from collections.abc import Generator
 
-from roadsight.arguments import public
-from roadsight.errors import InputError
-from roadsight.load.live.alerts import HighLoadAlert
-from roadsight.load.live.events import Event, live_events
+from roadsight.core import defaults
+from roadsight.core.arguments import public
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike
 from roadsight.load.model import LoadModel
-from roadsight.load.scoring import HIGH_PERCENTILE, check_hop
 from roadsight.recordings.live import LiveSource
-from roadsight.storage import PathLike
+from roadsight.scoring.live.alerts import HighLoadAlert
+from roadsight.scoring.live.events import Event, live_events
+from roadsight.scoring.window import check_hop
 
 
 @public
 def watch(
     source: PathLike | int,
     *,
-    model: PathLike | LoadModel = "starter",
+    model: PathLike | LoadModel = defaults.MODEL,
     realtime: bool = False,
-    hop_s: float = 0.5,
-    threshold: float = HIGH_PERCENTILE,
-    hysteresis: float = 10,
-    stall_s: float = 2.0,
-    device: str = "auto",
+    hop_s: float = defaults.LIVE_HOP_S,
+    threshold: float = defaults.HIGH_PERCENTILE,
+    hysteresis: float = defaults.HYSTERESIS,
+    stall_s: float = defaults.STALL_S,
+    device: str = defaults.DEVICE,
 ) -> Generator[Event, None, None]:
     """Yield `score`, `high_load` and `no_signal` events as dictionaries.
 
-    `source` is a camera's number, a URL, `-` for standard input, or a file, which `realtime`
-    replays at its own speed. `threshold` and `hysteresis` are in percentiles.
+    Args:
+        source: a camera's number, a URL, a file, or `-` for standard input.
+        model: a load model, its file, or `starter`.
+        realtime: replay a file at its own speed.
+        hop_s: seconds between scores.
+        threshold, hysteresis: the percentile that starts a warning, and how far below it ends.
+        stall_s: the silence that counts as no signal.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_hop(hop_s)
     if not 0.1 <= stall_s <= 3600:

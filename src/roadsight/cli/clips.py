@@ -1,20 +1,21 @@
 """`roadsight clips`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 import roadsight
 from roadsight.cli.options import DeviceOption, GpsOffsetOption, GpsOption, OutFolder, Seed
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 
 def clips(
     videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Files or folders.")],
     out: OutFolder,
     gps: GpsOption = None,
-    gps_offset: GpsOffsetOption = None,
+    gps_offset_s: GpsOffsetOption = None,
     labels: Annotated[
         Path | None,
         typer.Option(
@@ -30,35 +31,24 @@ def clips(
         ),
     ] = None,
     strategy: Annotated[
-        Literal["auto", "location", "even"],
+        defaults.Strategy,
         typer.Option(help="Groups from one place, even over densities, or the two in turn."),
-    ] = "auto",
-    min_speed: Annotated[
-        float, typer.Option(min=0, metavar="MPH", help="Drop slower stretches.")
-    ] = 5.0,
+    ] = defaults.STRATEGY,
+    min_speed_mph: Annotated[
+        float, typer.Option("--min-speed", min=0, metavar="MPH", help="Drop slower stretches.")
+    ] = defaults.MIN_SPEED_MPH,
     detector: Annotated[
-        str, typer.Option(metavar="NAME", help="Hub name or folder of the object detector.")
-    ] = "facebook/detr-resnet-50",
-    seed: Seed = 0,
-    device: DeviceOption = "auto",
+        str,
+        typer.Option(metavar="NAME", help="scene, or a detector such as facebook/detr-resnet-50."),
+    ] = defaults.COUNTER,
+    seed: Seed = defaults.SEED,
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Choose two-second clips from drives, ready for a study.
 
     Example: roadsight clips drives/ -o clips --count 300
     """
-    chosen = roadsight.clips(
-        videos,
-        out=out,
-        gps=gps,
-        gps_offset_s=gps_offset,
-        labels=labels,
-        count=count,
-        strategy=strategy,
-        min_speed_mph=min_speed,
-        detector=detector,
-        seed=seed,
-        device=device,
-    )
+    chosen = roadsight.clips(**locals())
     typer.echo(
         f"Clips: {len(chosen)}. Drives: {chosen['drive'].nunique()}. Location groups: "
         f"{chosen['location_group'].nunique()}."

@@ -1,15 +1,22 @@
 """`roadsight driver`: train, evaluate, run and export driving networks."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 
 import roadsight
 from roadsight.cli.options import DeviceOption, OutFile, OutFolder, Seed
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A driving model's file, or demo.")]
+
+
+def _summarise(metrics: dict[str, Any]) -> str:
+    from roadsight.driver.metrics import summarise  # NumPy would slow --help
+
+    return summarise(metrics)
 
 
 def train(
@@ -24,15 +31,15 @@ def train(
         typer.Option(metavar="N", help="Passes over the logs. Alone, it makes a run repeatable."),
     ] = None,
     network: Annotated[
-        Literal["squeezenet", "early"], typer.Option(help="Ten frames a window, or two.")
-    ] = "squeezenet",
+        defaults.Architecture, typer.Option(help="Ten frames a window, or two.")
+    ] = defaults.NETWORK,
     mono: Annotated[bool, typer.Option("--mono", help="Use only the left camera.")] = False,
     mirror: Annotated[bool, typer.Option(help="Also train on mirror images.")] = True,
     frame_rate: Annotated[
         float | None, typer.Option(metavar="HZ", help="Default: the logs' own, at most 30.")
     ] = None,
-    seed: Seed = 0,
-    device: DeviceOption = "auto",
+    seed: Seed = defaults.SEED,
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Train a network, and score it on stretches that were held out.
 
@@ -40,30 +47,18 @@ def train(
 
     Example: roadsight driver train tub_1 tub_2 -o car.model --minutes 5
     """
-    from roadsight.driver.checkpoint import checkpoint_path
-    from roadsight.driver.metrics import summarise
-
     try:
-        model = roadsight.train_driver(
-            logs,
-            out=out,
-            minutes=minutes,
-            epochs=epochs,
-            network=network,
-            mono=mono,
-            mirror=mirror,
-            frame_rate=frame_rate,
-            seed=seed,
-            device=device,
-        )
+        model = roadsight.train_driver(**locals())
     except KeyboardInterrupt:
+        from roadsight.driver.checkpoint import checkpoint_path
+
         if checkpoint_path(out).exists():
             typer.echo("A checkpoint is kept; the same command continues from it.", err=True)
         raise
     run = model.training
     typer.echo(f"Trained on {run['samples']:,} samples of {run['windows']:,} windows.")
     if run["held_out"]:
-        typer.echo(f"Held out, {summarise(run['held_out'])}")
+        typer.echo(f"Held out, {_summarise(run['held_out'])}")
     wrote(out)
 
 
@@ -74,20 +69,16 @@ def evaluate(
     include_seen: Annotated[
         bool, typer.Option("--include-seen", help="Also score frames that training used.")
     ] = False,
-    device: DeviceOption = "auto",
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Score a network on the parts of a log that it was not trained on.
 
     Example: roadsight driver evaluate car.model tub_1 -o results
     """
-    from roadsight.driver.metrics import summarise
-
-    metrics = roadsight.evaluate_driver(
-        model, log, out=out, include_seen=include_seen, device=device
-    )
+    metrics = roadsight.evaluate_driver(**locals())
     if left_out := metrics["windows_left_out"]:
         typer.echo(f"Left out {left_out:,} windows that training used.")
-    typer.echo(summarise(metrics))
+    typer.echo(_summarise(metrics))
     wrote("metrics.json", "report.html", inside=out)
 
 
@@ -95,7 +86,7 @@ def predict(
     model: Model,
     recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="A log or a video.")],
     out: OutFile,
-    device: DeviceOption = "auto",
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Write the predicted steer and throttle after every frame.
 
@@ -113,3 +104,6 @@ def export(model: Model, out: OutFile) -> None:
     """
     roadsight.export_driver(model, out=out)
     wrote(out, out.with_suffix(".toml"))
+
+
+COMMANDS = (train, evaluate, predict, export)

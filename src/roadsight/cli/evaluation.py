@@ -1,6 +1,6 @@
 """`roadsight evaluate` and `roadsight compare`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -17,6 +17,7 @@ from roadsight.cli.options import (
     WeightsOption,
 )
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 
 def evaluate(
@@ -25,30 +26,21 @@ def evaluate(
     out: OutFolder,
     labels: LabelsArgument = None,
     scale: Annotated[
-        Literal["auto", "same", "own"],
+        defaults.Scale,
         typer.Option(help="Whether the labels share the training ratings' scale, as R2 needs."),
-    ] = "auto",
+    ] = defaults.SCALE,
     allow_training_clips: Annotated[
         bool,
         typer.Option("--allow-training-clips", help="Keep clips that the model was fitted on."),
     ] = False,
-    seed: Seed = 0,
-    device: DeviceOption = "auto",
+    seed: Seed = defaults.SEED,
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Test a load model on rated clips that it has not seen.
 
     Example: roadsight evaluate city.model new_clips/ ratings.csv -o evaluation
     """
-    result = roadsight.evaluate(
-        model,
-        clips,
-        labels,
-        out=out,
-        scale=scale,
-        allow_training_clips=allow_training_clips,
-        seed=seed,
-        device=device,
-    )
+    result = roadsight.evaluate(**locals())
     typer.echo(result)
     wrote("metrics.json", "report.html", inside=out)
 
@@ -58,43 +50,31 @@ def compare(
     out: OutFolder,
     labels: LabelsArgument = None,
     features: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help=f"{FEATURES_HELP} Repeat for more. By default scene."),
-    ] = None,
-    regressor: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="ridge or svr. Repeat for both. By default ridge."),
-    ] = None,
+        list[str], typer.Option(metavar="NAME", help=f"{FEATURES_HELP} Repeat for more.")
+    ] = [defaults.FEATURES],
+    regressors: Annotated[
+        list[str],
+        typer.Option("--regressor", metavar="NAME", help="ridge or svr, or both in turn."),
+    ] = [defaults.REGRESSOR],
     weights: WeightsOption = None,
     split: Annotated[
-        Literal["grouped", "drive", "location", "source", "random", "paper"],
+        defaults.SplitName,
         typer.Option(
             help="What stays together: grouped is drives and locations; paper tests a random third."
         ),
-    ] = "grouped",
-    folds: Annotated[int, typer.Option(min=2, metavar="N", help="Number of folds.")] = 5,
+    ] = defaults.SPLIT,
+    folds: Annotated[
+        int, typer.Option(min=2, metavar="N", help="Number of folds.")
+    ] = defaults.FOLDS,
     penalty: PenaltyOption = None,
-    trials: TrialsOption = 500,
-    seed: Seed = 0,
-    device: DeviceOption = "auto",
+    trials: TrialsOption = defaults.TRIALS,
+    seed: Seed = defaults.SEED,
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Cross-validate features and regressors on the same folds.
 
     Example: roadsight compare clips/ ratings.csv --features scene --features detections -o out
     """
-    result = roadsight.compare(
-        clips,
-        labels,
-        features=features or "scene",
-        regressors=regressor or "ridge",
-        weights=weights,
-        split=split,
-        folds=folds,
-        penalty=penalty,
-        trials=trials,
-        out=out,
-        seed=seed,
-        device=device,
-    )
+    result = roadsight.compare(**locals())
     typer.echo(result)
     wrote("comparison.csv", "report.html", inside=out)

@@ -2,50 +2,44 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import roadsight
 from roadsight.cli.options import DeviceOption, OutFolder
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 
 def explain(
     video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video, still or log.")],
-    at: Annotated[float, typer.Option(metavar="SECONDS", help="When the window starts.")],
+    at_s: Annotated[float, typer.Option("--at", metavar="SECONDS", help="When the window starts.")],
     out: OutFolder,
     model: Annotated[
         str,
         typer.Option("--model", metavar="MODEL", help="starter, demo, a saved model, or your own."),
-    ] = "starter",
+    ] = defaults.MODEL,
     output: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as steer. By default the first.")
     ] = None,
     exact: Annotated[bool, typer.Option("--exact", help="Use the whole grid.")] = False,
     grid: Annotated[
         str, typer.Option(metavar="WxHxT", help="Positions across, down and in time.")
-    ] = "20x20x15",
+    ] = "x".join(map(str, defaults.PAPER_GRID)),
     box: Annotated[
         str, typer.Option(metavar="WxHxT", help="The cuboid, in a 640x512x60 clip.")
-    ] = "150x150x15",
-    device: DeviceOption = "auto",
+    ] = "x".join(map(str, defaults.PAPER_BOX)),
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Show which regions cause the load, or any model's output.
 
     Example: roadsight explain drive.mp4 --at 12 -o why/
     """
-    result = roadsight.explain(
-        video,
-        at_s=at,
-        out=out,
-        model=model,
-        output=output,
-        exact=exact,
-        grid=_triple("--grid", grid),
-        box=_triple("--box", box),
-        device=device,
+    options: dict[str, Any] = dict(
+        locals(), grid=_triple("--grid", grid), box=_triple("--box", box)
     )
+    result = roadsight.explain(**options)
     typer.echo(result)
     wrote("strip.png", "overlay.mp4", "map.npy", inside=out)
 

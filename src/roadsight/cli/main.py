@@ -23,7 +23,7 @@ from roadsight.cli import (
     train,
     watch,
 )
-from roadsight.errors import RoadsightError
+from roadsight.core.errors import RoadsightError
 
 
 def _group(summary: str, example: str, *commands: Callable[..., None]) -> typer.Typer:
@@ -49,12 +49,12 @@ app = _group(
 _study = _group(
     "Collect people's pairwise judgements of clips in a web app.",
     "study create mystudy clips/ && roadsight study serve mystudy",
-    *(study.create, study.add, study.serve, study.status, study.exclude, study.export),
+    *study.COMMANDS,
 )
 _driver = _group(
     "Networks that predict steer and throttle from video.",
     "driver train my_tub -o car.model",
-    *(driver.train, driver.evaluate, driver.predict, driver.export),
+    *driver.COMMANDS,
 )
 app.add_typer(_study, name="study")
 app.add_typer(_driver, name="driver")

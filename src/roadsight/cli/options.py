@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from roadsight.devices import Device
+from roadsight.core.defaults import Device
 
 OutFolder = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Folder for results.")]
 OutFile = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="File to write.")]
@@ -14,6 +14,7 @@ DeviceOption = Annotated[Device, typer.Option("--device", help="Where networks r
 ModelOption = Annotated[
     str, typer.Option("--model", metavar="MODEL", help="A model file, or starter.")
 ]
+HopOption = Annotated[float, typer.Option("--hop", metavar="SECONDS", help="Between windows.")]
 GpsOption = Annotated[
     list[Path] | None,
     typer.Option(

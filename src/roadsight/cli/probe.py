@@ -8,6 +8,7 @@ import typer
 import roadsight
 from roadsight.cli.options import DeviceOption, OutFolder, Seed
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 
 def probe(
@@ -21,28 +22,27 @@ def probe(
     ],
     out: OutFolder,
     recordings: Annotated[
-        list[Path] | None,
+        list[Path],
         typer.Argument(metavar="RECORDING", help="Videos, folders of them or driving logs."),
-    ] = None,
-    windows: Annotated[int, typer.Option(metavar="N", help="How many windows to probe.")] = 60,
+    ] = [],
+    windows: Annotated[
+        int, typer.Option(metavar="N", help="How many windows to probe.")
+    ] = defaults.PROBED_WINDOWS,
     speeds: Annotated[
-        list[float] | None,
-        typer.Option(
-            "--speed", metavar="FACTOR", help="Repeat for more. By default 0.25, 0.5, 2 and 3."
-        ),
-    ] = None,
+        list[float], typer.Option("--speed", metavar="FACTOR", help="Repeat for more.")
+    ] = [*defaults.SPEEDS],
     interpolate: Annotated[
         bool, typer.Option(help="Slow down by interpolation, or with the nearest real frames.")
     ] = True,
     units: Annotated[bool, typer.Option(help="Profile and silence the hidden units.")] = True,
     fields: Annotated[
-        list[str] | None,
+        list[str],
         typer.Option(
             "--field", metavar="LAYER:CHANNEL", help="Draw this unit's receptive field; repeat it."
         ),
-    ] = None,
-    seed: Seed = 0,
-    device: DeviceOption = "auto",
+    ] = [],
+    seed: Seed = defaults.SEED,
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Find whether a model reads optical flow, variance, stereo or only appearance.
 
@@ -50,19 +50,6 @@ def probe(
 
     With no data of your own: roadsight probe demo -o probe/
     """
-    from roadsight.inspection.probe.conditions import SPEEDS
-
-    result = roadsight.probe(
-        model,
-        recordings or [],
-        out=out,
-        windows=windows,
-        speeds=speeds or SPEEDS,
-        interpolate=interpolate,
-        units=units,
-        fields=fields or [],
-        seed=seed,
-        device=device,
-    )
+    result = roadsight.probe(**locals())
     typer.echo(result)
     wrote("verdicts.csv", "report.html", inside=out)

@@ -1,14 +1,15 @@
 """`roadsight rate`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 import roadsight
 from roadsight.cli.options import OutFile
 from roadsight.cli.output import wrote
-from roadsight.errors import name_some
+from roadsight.core import defaults
+from roadsight.core.errors import name_some
 
 
 def _column(holds: str) -> Any:
@@ -28,9 +29,9 @@ def rate(
         Path | None, typer.Option(metavar="FILE", help="Write each rater's figures as CSV.")
     ] = None,
     method: Annotated[
-        Literal["converged", "online"],
+        defaults.Method,
         typer.Option(help="online is the paper's single pass, which depends on row order."),
-    ] = "converged",
+    ] = defaults.METHOD,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="RATER", help="Leave a rater out; repeatable.")
     ] = None,

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,16 +11,20 @@ from roadsight.cli.options import (
     DeviceOption,
     GpsOffsetOption,
     GpsOption,
+    HopOption,
     ModelOption,
     OutFolder,
 )
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def demo(out: OutFolder = Path("roadsight-demo"), device: DeviceOption = "auto") -> None:
+def demo(
+    out: OutFolder = Path(defaults.DEMO_FOLDER), device: DeviceOption = defaults.DEVICE
+) -> None:
     """Render a short synthetic drive, and score it.
 
     Example: roadsight demo -o demo/
@@ -29,52 +33,41 @@ def demo(out: OutFolder = Path("roadsight-demo"), device: DeviceOption = "auto")
 
 
 def score(
-    paths: Annotated[
+    videos: Annotated[
         list[str], typer.Argument(metavar="PATH", help="Videos, folders or s3:// URLs.")
     ],
     out: Annotated[
         str, typer.Option("--out", "-o", metavar="DIR", help="Folder or s3:// URL for results.")
     ],
-    model: ModelOption = "starter",
-    hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between windows.")] = 2.0,
+    model: ModelOption = defaults.MODEL,
+    hop_s: HopOption = defaults.HOP_S,
     report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
     parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
     join: Annotated[
         bool, typer.Option("--join", help="Treat a camera's consecutive files as one drive.")
     ] = False,
     gps: GpsOption = None,
-    gps_offset: GpsOffsetOption = None,
-    engine: Annotated[Literal["local", "ray"], typer.Option(help="Where to run.")] = "local",
+    gps_offset_s: GpsOffsetOption = None,
+    engine: Annotated[defaults.EngineName, typer.Option(help="Where to run.")] = defaults.ENGINE,
     address: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="The Ray cluster to join.")
     ] = None,
-    device: DeviceOption = "auto",
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Score how much attention each 2 s of a drive demands.
 
     Example: roadsight score drive.mp4 -o results/
     """
-    scores = roadsight.score(
-        paths,
-        out=out,
-        model=model,
-        hop_s=hop,
-        report=report,
-        parquet=parquet,
-        join=join,
-        gps=gps,
-        gps_offset_s=gps_offset,
-        engine=engine,
-        address=address,
-        device=device,
-    )
+    scores = roadsight.score(**locals())
     _summarise(scores, out, report=report, model=model)
     if failures := scores.attrs["failures"]:
         typer.echo(f"error: {len(failures)} of the files failed; see failures.csv.", err=True)
         raise typer.Exit(1)
 
 
-def _summarise(scores: "pd.DataFrame", out: str, *, report: bool, model: str = "starter") -> None:
+def _summarise(
+    scores: "pd.DataFrame", out: str, *, report: bool, model: str = defaults.MODEL
+) -> None:
     counts = ", ".join(f"{count} {name}" for name, count in scores["status"].value_counts().items())
     typer.echo(f"Windows: {counts}.")
     if scores["load"].notna().any():
@@ -87,6 +80,6 @@ def _summarise(scores: "pd.DataFrame", out: str, *, report: bool, model: str = "
         if path.is_file():
             shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
             words = [str(shown), "--at", f"{peak.get('file_start_s', peak['start_s']):g}"]
-            words += ["--model", model] * (model != "starter")
+            words += ["--model", model] * (model != defaults.MODEL)
             typer.echo(f"To see why: roadsight explain {shlex.join(words)} -o why")
     wrote("scores.csv", report and "report.html", inside=out)

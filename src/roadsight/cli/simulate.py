@@ -7,12 +7,15 @@ import typer
 import roadsight
 from roadsight.cli.options import OutFolder, Seed
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 
 def simulate(
     out: OutFolder,
-    minutes: Annotated[float, typer.Option(metavar="M", help="Length of the drive.")] = 5.0,
-    seed: Seed = 0,
+    minutes: Annotated[
+        float, typer.Option(metavar="M", help="Length of the drive.")
+    ] = defaults.SIMULATED_MINUTES,
+    seed: Seed = defaults.SEED,
 ) -> None:
     """Render a stereo drive with known controls, as a Donkeycar tub.
 

@@ -2,13 +2,14 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 import roadsight
 from roadsight.cli.output import wrote
-from roadsight.errors import name_some
+from roadsight.core import defaults
+from roadsight.core.errors import name_some
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 Clips = Annotated[
@@ -26,11 +27,11 @@ def create(
     folder: Folder,
     clips: Clips,
     pairing: Annotated[
-        Literal["active", "random"], typer.Option(help="random is the paper's protocol.")
-    ] = "active",
+        defaults.Pairing, typer.Option(help="random is the paper's protocol.")
+    ] = defaults.PAIRING,
     pairs_per_rater: Annotated[
         int, typer.Option(min=1, metavar="N", help="Pairs for each rater.")
-    ] = 200,
+    ] = defaults.PAIRS_PER_RATER,
     features: FeaturesOption = None,
 ) -> None:
     """Make a study from clips.
@@ -62,8 +63,10 @@ def add(folder: Folder, clips: Clips, features: FeaturesOption = None) -> None:
 
 def serve(
     folder: Folder,
-    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your network.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your network.")] = defaults.HOST,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="0 picks a free one.")
+    ] = defaults.PORT,
     url: Annotated[
         str | None, typer.Option(help="The public address to print links with, behind a proxy.")
     ] = None,
@@ -123,3 +126,6 @@ def export(
     results = roadsight.Study(folder).export(out)
     typer.echo(f"Exported {len(results.judgements):,} judgements.")
     wrote("judgements.csv", "ratings.csv", results.review and "report.html", inside=out)
+
+
+COMMANDS = (create, add, serve, status, exclude, export)

@@ -1,6 +1,6 @@
 """`roadsight train`"""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -17,37 +17,27 @@ from roadsight.cli.options import (
     WeightsOption,
 )
 from roadsight.cli.output import wrote
+from roadsight.core import defaults
 
 
 def train(
     clips: ClipsArgument,
     out: OutFile,
     labels: LabelsArgument = None,
-    features: FeaturesOption = "scene",
+    features: FeaturesOption = defaults.FEATURES,
     weights: WeightsOption = None,
     regressor: Annotated[
-        Literal["ridge", "svr"], typer.Option(help="Linear, or the paper's tuned RBF SVR.")
-    ] = "ridge",
+        defaults.RegressorName, typer.Option(help="Linear, or the paper's tuned RBF SVR.")
+    ] = defaults.REGRESSOR,
     penalty: PenaltyOption = None,
-    trials: TrialsOption = 500,
-    seed: Seed = 0,
-    device: DeviceOption = "auto",
+    trials: TrialsOption = defaults.TRIALS,
+    seed: Seed = defaults.SEED,
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Learn to predict load from rated clips.
 
     Example: roadsight train clips/ judgements.csv -o city.model
     """
-    model = roadsight.train(
-        clips,
-        labels,
-        features=features,
-        weights=weights,
-        regressor=regressor,
-        penalty=penalty,
-        trials=trials,
-        out=out,
-        seed=seed,
-        device=device,
-    )
+    model = roadsight.train(**locals())
     typer.echo(model)
     wrote(out)

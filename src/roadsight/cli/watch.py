@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, ModelOption
+from roadsight.cli.options import DeviceOption, HopOption, ModelOption
+from roadsight.core import defaults
 
 _GAUGE_WIDTH = 30
 
@@ -17,33 +18,28 @@ def watch(
     source: Annotated[
         str, typer.Argument(metavar="SOURCE", help="A camera's number, a URL, a file, or -.")
     ],
-    model: ModelOption = "starter",
+    model: ModelOption = defaults.MODEL,
     realtime: Annotated[
         bool, typer.Option("--realtime", help="Replay a file at its own speed.")
     ] = False,
-    hop: Annotated[float, typer.Option(metavar="SECONDS", help="Between scores.")] = 0.5,
-    threshold: Annotated[float, typer.Option(help="The percentile that is high load.")] = 80,
-    hysteresis: Annotated[float, typer.Option(help="How far below it a warning ends.")] = 10,
-    stall: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Silence that counts as no signal.")
-    ] = 2.0,
+    hop_s: HopOption = defaults.LIVE_HOP_S,
+    threshold: Annotated[
+        float, typer.Option(help="The percentile that is high load.")
+    ] = defaults.HIGH_PERCENTILE,
+    hysteresis: Annotated[
+        float, typer.Option(help="How far below it a warning ends.")
+    ] = defaults.HYSTERESIS,
+    stall_s: Annotated[
+        float, typer.Option("--stall", metavar="SECONDS", help="Silence that counts as no signal.")
+    ] = defaults.STALL_S,
     as_json: Annotated[bool, typer.Option("--json", help="JSON lines even on a terminal.")] = False,
-    device: DeviceOption = "auto",
+    device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Score a camera or stream as it happens. It is not a safety device.
 
     Example: roadsight watch drive.mp4 --realtime
     """
-    events = roadsight.watch(
-        source,
-        model=model,
-        realtime=realtime,
-        hop_s=hop,
-        threshold=threshold,
-        hysteresis=hysteresis,
-        stall_s=stall,
-        device=device,
-    )
+    events = roadsight.watch(**{key: value for key, value in locals().items() if key != "as_json"})
     if sys.stdout.isatty() and not as_json:
         _show_gauge(events)
     else:

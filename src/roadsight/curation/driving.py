@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from roadsight.model import Floats
+from roadsight.core.model import Floats
+from roadsight.gps.track import MPH_MPS, Track
 from roadsight.recordings.base import Recording
 from roadsight.recordings.flow import picture_motion
-from roadsight.recordings.gps.track import MPH_MPS, Track
 
 STEP_S = 0.5
 # Picture widths a second for each mile an hour, in a street. Open roads give less.

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from roadsight.core.model import Floats
 from roadsight.curation.sequences import CLIP_S
-from roadsight.model import Floats
+from roadsight.recordings.base import Recording
 from roadsight.recordings.pieces import map_pieces
-from roadsight.recordings.video import Video
 from roadsight.recordings.writer import write_video
 
 _TALLEST_CLIP = 720
@@ -33,7 +33,7 @@ def clip_name(drive: str, start_s: float) -> str:
     return f"{drive}_{round(start_s * 1000):08d}"
 
 
-def write_clips(video: Video, paths: Mapping[float, Path]) -> Iterator[Path]:
+def write_clips(video: Recording, paths: Mapping[float, Path]) -> Iterator[Path]:
     """Cut a clip at each start, and yield its path once it is written."""
     scale = min(1.0, _TALLEST_CLIP / video.size[0])
     size = round(video.size[0] * scale), round(video.size[1] * scale)

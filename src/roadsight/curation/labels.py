@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, name_some, warn
+from roadsight.core.errors import InputError, name_some, warn
+from roadsight.core.storage import PathLike
 from roadsight.recordings.clip_folders import item_name
-from roadsight.storage import PathLike
 from roadsight.tables.reader import read_table
 from roadsight.tables.table import Table
 

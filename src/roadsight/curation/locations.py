@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from roadsight.core.model import Floats
 from roadsight.curation.candidates import STEP_S, STEPS_PER_CLIP, Candidates
 from roadsight.curation.labels import DENSITIES
-from roadsight.model import Floats
-from roadsight.recordings.gps.track import Track, earth_points
+from roadsight.gps.track import Track, earth_points
 
 MATCH_M = 10.0
 _MATCH_STEPS = round(1.0 / STEP_S)

@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from roadsight.core.defaults import Strategy
+from roadsight.core.errors import InputError
 from roadsight.curation.candidates import STEPS_PER_CLIP, Candidates
 from roadsight.curation.labels import DENSITIES
 from roadsight.curation.locations import group_score, select_location_groups
 from roadsight.curation.sequences import CLIP_S
-from roadsight.errors import InputError
-from roadsight.recordings.gps.track import Track
+from roadsight.gps.track import Track
 
-Strategy = Literal["auto", "location", "even"]
 _DEFAULT_EVEN_COUNT = 500
 
 

@@ -3,22 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from roadsight.curation.density import estimate_densities
+from roadsight.curation.density import Counter, estimate_densities
 from roadsight.curation.driving import describe_driving
 from roadsight.curation.labels import DENSITIES, FEATURES
-from roadsight.features.detector import Detector
-from roadsight.recordings.gps.track import Track
-from roadsight.recordings.video import Video
+from roadsight.gps.track import Track
+from roadsight.recordings.base import Recording
 
 CLIP_S = 2.0
 _ROUNDING_S = 1e-6
 
 
 def find_sequences(
-    video: Video,
+    video: Recording,
     track: Track | None,
     labels: pd.DataFrame | None,
-    detector: Detector,
+    counter: Counter,
     *,
     min_speed_mph: float,
 ) -> pd.DataFrame:
@@ -35,10 +34,10 @@ def find_sequences(
     if unlabelled := [density for density in DENSITIES if density not in spans]:
         spans = _divided(spans)
         middles = ((spans["start_s"] + spans["end_s"]) / 2).tolist()
-        estimated = pd.DataFrame(estimate_densities(video, middles, detector), columns=DENSITIES)
+        estimated = pd.DataFrame(estimate_densities(video, middles, counter), columns=DENSITIES)
         spans = _long_runs(spans.join(estimated[unlabelled]).dropna(subset=unlabelled))
-    spans = spans.reindex(columns=["start_s", "end_s", *FEATURES], fill_value="")
-    return spans.astype(dict.fromkeys(DENSITIES, int))
+    spans = spans.assign(**{feature: "" for feature in FEATURES if feature not in spans})
+    return spans[["start_s", "end_s", *FEATURES]].astype(dict.fromkeys(DENSITIES, int))
 
 
 def _overlay(below: pd.DataFrame, above: pd.DataFrame) -> pd.DataFrame:

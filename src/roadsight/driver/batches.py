@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import torch
 
+from roadsight.core.model import Floats
 from roadsight.driver.dataset import Dataset
-from roadsight.model import Floats
 
 BATCH = 32
 _MIRRORED_SHARE = 0.3

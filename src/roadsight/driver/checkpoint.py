@@ -6,9 +6,9 @@ from pathlib import Path
 
 import torch
 
-from roadsight.errors import InputError
-from roadsight.model_files import open_model_file, save_model_file
-from roadsight.storage import PathLike
+from roadsight.core.errors import InputError
+from roadsight.core.model_files import open_model_file, save_model_file
+from roadsight.core.storage import PathLike
 
 KIND, VERSION = "driver checkpoint", 1
 Tensors = dict[str, torch.Tensor]

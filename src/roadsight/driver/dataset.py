@@ -7,12 +7,12 @@ from enum import IntEnum
 
 import numpy as np
 
+from roadsight.core.cache import writing_cache
+from roadsight.core.model import Floats, Pixels
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import FRAMES, STEPS
 from roadsight.driver.sampling import controls_at, require_controls, sample_frames, window_starts
-from roadsight.model import Floats, Pixels
+from roadsight.driver.settings import FRAMES, STEPS
 from roadsight.recordings.base import Recording
-from roadsight.storage import cache_dir
 
 _BLOCK_S = 10.0
 
@@ -43,8 +43,8 @@ class Dataset:
         self.frame_shape = (model.cameras, 3, *model.size)
         self.frame_bytes = int(np.prod(self.frame_shape))
         # The system's temporary folder is often in memory. The file goes when the process does.
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        self._file = tempfile.TemporaryFile(dir=cache_dir())  # noqa: SIM115
+        with writing_cache() as folder:
+            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._lock = threading.Lock()
         try:
             logs = [self._add(recording, model) for recording in recordings]

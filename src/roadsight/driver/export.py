@@ -12,11 +12,11 @@ import numpy as np
 import onnxruntime
 import torch
 
+from roadsight.core.errors import InputError, RoadsightError
+from roadsight.core.storage import write_bytes
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import STEPS
-from roadsight.errors import InputError, RoadsightError
+from roadsight.driver.settings import STEPS
 from roadsight.recordings.base import CONTROLS
-from roadsight.storage import write_bytes
 
 _LAYOUT = "N(TSC)HW"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roadsight.model import Floats
+from roadsight.core.model import Floats
 from roadsight.recordings.base import CONTROLS
 
 LEARNED_R2 = 0.1

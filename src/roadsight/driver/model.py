@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from roadsight.arguments import public
-from roadsight.devices import choose_device
-from roadsight.driver.networks import FRAMES, STEPS, build_network
-from roadsight.errors import InputError
-from roadsight.model import Floats, InputSpec, Pixels
-from roadsight.model_files import open_model_file, save_model_file
+from roadsight.core.arguments import public
+from roadsight.core.defaults import DEVICE, NETWORK
+from roadsight.core.devices import choose_device
+from roadsight.core.errors import InputError
+from roadsight.core.extras import require_extra
+from roadsight.core.model import Floats, InputSpec, Pixels
+from roadsight.core.model_files import open_model_file, save_model_file
+from roadsight.core.storage import PathLike
+from roadsight.driver.settings import FRAMES, STEPS
 from roadsight.recordings.base import CONTROLS
-from roadsight.storage import PathLike
+
+if TYPE_CHECKING:
+    import torch
 
 KIND, VERSION = "driver", 1
 PAPER_SIZE = (94, 168)
@@ -26,7 +30,7 @@ DEMO_FILE = Path(__file__).with_name("demo.safetensors")
 class DriverModel:
     """A `VideoModel` that predicts `steer` and `throttle` for the ten frames after a window."""
 
-    architecture: str = "squeezenet"
+    architecture: str = NETWORK
     cameras: int = 2
     frame_rate: float = 20.0
     size: tuple[int, int] = PAPER_SIZE
@@ -34,10 +38,13 @@ class DriverModel:
     """What it was trained on, for how long, and how it scored on held-out stretches."""
     seen: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32), repr=False)
     """Checksums of the frames that training used, so that evaluation can leave them out."""
-    network: torch.nn.Sequential = field(init=False, repr=False)
+    network: "torch.nn.Sequential" = field(init=False, repr=False)
     """Maps `prepare(windows)` to (batch, 20): ten steps of steer, then ten of throttle."""
 
     def __post_init__(self) -> None:
+        require_extra("a driving network")
+        from roadsight.driver.networks import build_network
+
         self.network = build_network(self.architecture, self.cameras, self.size).eval()
         self.to("cpu")
 
@@ -68,16 +75,20 @@ class DriverModel:
         return dict(zip(CONTROLS, centre[::STEPS].tolist(), strict=True))
 
     @property
-    def device(self) -> torch.device:
+    def device(self) -> "torch.device":
         return next(self.network.parameters()).device
 
     def to(self, device: str) -> "DriverModel":
+        import torch
+
         layout: dict[str, Any] = {"memory_format": torch.channels_last}
         self.network.to(choose_device(device), **layout)
         return self
 
-    def prepare(self, windows: Pixels | torch.Tensor) -> torch.Tensor:
+    def prepare(self, windows: "Pixels | torch.Tensor") -> "torch.Tensor":
         """Turn (batch, time, camera, height, width, 3) in 0-255 into the network's input."""
+        import torch
+
         wanted = (FRAMES[self.architecture], self.cameras, *self.size, 3)
         if tuple(windows.shape[1:]) != wanted:
             raise InputError(
@@ -90,6 +101,8 @@ class DriverModel:
         return stacked.permute(0, 3, 1, 2).to(torch.float32, copy=True).div_(255).sub_(0.5)
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
+        import torch
+
         with torch.no_grad():
             steps = self.network(self.prepare(windows)).cpu().numpy()
         return dict(zip(CONTROLS, np.split(steps, len(CONTROLS), axis=1), strict=True))
@@ -109,14 +122,17 @@ class DriverModel:
 
     @classmethod
     @public
-    def load(cls, path: PathLike, *, device: str = "auto") -> "DriverModel":
+    def load(cls, path: PathLike, *, device: str = DEVICE) -> "DriverModel":
         """Open a model file, or `demo`, the network that was trained in the built-in world."""
+        require_extra("a driving network")
+        from torch import tensor
+
         file = DEMO_FILE if path == "demo" else path
         details, arrays = open_model_file(file, kind=KIND, newest_version=VERSION)
         try:
             details["size"] = tuple(details["size"])
             model = cls(**details, seen=arrays.pop("seen"))
-            model.network.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
+            model.network.load_state_dict({name: tensor(arrays[name]) for name in arrays})
         except (KeyError, RuntimeError, TypeError):
             raise InputError(f"{path}: the file does not hold a whole driving network.") from None
         return model.to(device)

@@ -1,16 +1,12 @@
 """The two driving networks. Both read frames stacked by time, then camera, then colour."""
 
 from collections import OrderedDict
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
+from roadsight.driver.settings import FRAMES, STEPS
 from roadsight.recordings.base import CONTROLS
-
-Architecture = Literal["squeezenet", "early"]
-FRAMES: dict[str, int] = {"squeezenet": 10, "early": 2}
-STEPS = 10
 
 
 class Fire(nn.Module):

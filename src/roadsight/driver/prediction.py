@@ -7,11 +7,11 @@ from itertools import islice
 
 import numpy as np
 
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import FRAMES, STEPS
 from roadsight.driver.sampling import Sample, controls_at, require_controls, sample_frames
-from roadsight.errors import InputError
-from roadsight.model import Floats
+from roadsight.driver.settings import FRAMES, STEPS
 from roadsight.recordings.base import CONTROLS, Recording
 
 # A larger batch on a CPU is fresh memory each time, and mapping it takes as long as the network.

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from roadsight.core.errors import InputError, warn
+from roadsight.core.model import Floats, Pixels
+from roadsight.core.progress import tracked
 from roadsight.driver.model import DriverModel
-from roadsight.errors import InputError, warn
-from roadsight.model import Floats, Pixels
-from roadsight.progress import tracked
 from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.logs.log import Log, warn_skipped
 

@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from roadsight.arguments import require_choice
-from roadsight.driver.networks import FRAMES
-from roadsight.errors import InputError
+from roadsight.core.arguments import require_choice
+from roadsight.core.defaults import NETWORK, SEED
+from roadsight.core.errors import InputError
 
+FRAMES = {"squeezenet": 10, "early": 2}
+STEPS = 10
 USUAL_MINUTES = 8.0
 MOST_EPOCHS = 20.0
 """More passes than this over a log only teach the network that log by heart."""
@@ -16,11 +18,11 @@ MOST_EPOCHS = 20.0
 class Settings:
     minutes: float | None = None
     epochs: float | None = None
-    network: str = "squeezenet"
+    network: str = NETWORK
     mono: bool = False
     mirror: bool = True
     frame_rate: float | None = None
-    seed: int = 0
+    seed: int = SEED
 
     def __post_init__(self) -> None:
         for name in ("minutes", "epochs", "frame_rate"):

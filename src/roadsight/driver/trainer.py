@@ -3,15 +3,14 @@
 import numpy as np
 import torch
 
-from roadsight.devices import fastest_dtype
+from roadsight.core.devices import fastest_dtype
+from roadsight.core.model import Floats
 from roadsight.driver.batches import BATCH, Batches, Draw
 from roadsight.driver.dataset import Dataset, Role
 from roadsight.driver.metrics import is_constant
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import STEPS
 from roadsight.driver.optimiser import Optimiser
-from roadsight.driver.settings import Settings
-from roadsight.model import Floats
+from roadsight.driver.settings import STEPS, Settings
 from roadsight.recordings.base import CONTROLS
 
 _PEAK_RATE = 3e-3

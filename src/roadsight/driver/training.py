@@ -10,19 +10,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from roadsight.core.errors import InputError, RoadsightError, name_some, warn
+from roadsight.core.progress import progress
+from roadsight.core.storage import json_digest
 from roadsight.driver.batches import BATCH
 from roadsight.driver.checkpoint import Progress, Tensors, open_checkpoint, save_checkpoint
 from roadsight.driver.dataset import Dataset, Role
 from roadsight.driver.metrics import is_constant, score_controls
 from roadsight.driver.model import DriverModel
-from roadsight.driver.networks import STEPS
 from roadsight.driver.sampling import require_controls
-from roadsight.driver.settings import Settings
+from roadsight.driver.settings import STEPS, Settings
 from roadsight.driver.trainer import Trainer
-from roadsight.errors import InputError, RoadsightError, name_some, warn
-from roadsight.progress import progress
 from roadsight.recordings.base import CONTROLS, Recording
-from roadsight.storage import json_digest
 
 CHECKPOINT_S = 15.0
 _CHECKS = 8

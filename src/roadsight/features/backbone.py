@@ -3,13 +3,14 @@
 from functools import cached_property
 from typing import Any
 
-from roadsight.devices import choose_device
-from roadsight.errors import InputError
+from roadsight.core.devices import choose_device
+from roadsight.core.errors import InputError
+from roadsight.core.extras import require_extra
+from roadsight.core.model import Floats, Pixels
+from roadsight.core.storage import PathLike
 from roadsight.features.checkpoints import locate_weights, read_checkpoint
 from roadsight.features.frames import FrameExtractor
-from roadsight.features.hub import hub_file
-from roadsight.model import Floats, Pixels
-from roadsight.storage import PathLike
+from roadsight.features.hub import WEIGHTS, hub_file, weights_digest
 
 
 class Backbone(FrameExtractor):
@@ -43,6 +44,13 @@ class Backbone(FrameExtractor):
         file = {"weights": str(self._file[0]), "sha256": self._file[1]} if self._file else {}
         return {"name": "timm", "model": self._model, **self.sampling, **file}
 
+    @cached_property
+    def weights(self) -> dict[str, str]:
+        repository = self._published.hf_hub_id
+        if self._file:
+            return {self._model: self._file[1]}
+        return {repository: weights_digest(repository)} if repository else {}
+
     def encode(self, kind: str, frames: Pixels) -> Floats:
         import torch
 
@@ -60,7 +68,7 @@ class Backbone(FrameExtractor):
         if self._file:
             path = self._file[0]
         elif self._published.hf_hub_id:
-            path = hub_file(self._published.hf_hub_id, "model.safetensors")
+            path = hub_file(self._published.hf_hub_id, WEIGHTS)
         else:
             raise InputError(f"{self._model} has no weights on the hub; give --weights FILE.")
         overlay = {"state_dict": read_checkpoint(path), "custom_load": False}
@@ -77,6 +85,7 @@ class Backbone(FrameExtractor):
 
 
 def _published_config(model: str) -> Any:
+    require_extra(f"features {model!r} is not scene; a timm network", "torch", "timm")
     import timm
 
     name = model.removeprefix("timm/")

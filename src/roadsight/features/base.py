@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from roadsight.model import Floats, InputSpec, Pixels
+from roadsight.core.model import Floats, InputSpec, Pixels
+from roadsight.core.storage import json_digest
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Extractor(ABC):
     """The rows of a frame that can affect a code."""
     blocks: tuple[Block, ...] = ()
     gate: int | None = None
+    penalty: float | str = "auto"
+    """Ridge's, unless the user gives one."""
+    on_one_scale: bool = False
+    """Whether the features share a scale, so that an SVR takes them as they are."""
     precision: str = "float32"
     workers: int | None = 1
     """How many threads should encode at once: one if it spreads over the cores by itself."""
@@ -59,6 +64,21 @@ class Extractor(ABC):
     @abstractmethod
     def pool(self, codes: Sequence[Floats]) -> Floats:
         """Map one window's codes, in the order of `parts`, to its feature vector."""
+
+    @property
+    def weights(self) -> dict[str, str]:
+        """The SHA-256 of each pretrained network that the features rest on."""
+        return {}
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the features could."""
+        return json_digest([self.config, self.precision, self.weights])
+
+    def names(self, count: int) -> list[str]:
+        """A column name for each of the `count` features."""
+        names = [f"{block.name}_{at}" for block in self.blocks for at in range(block.size)]
+        return names or [f"f{at}" for at in range(count)]
 
     def encoder_near(self, kind: str, frames: Pixels) -> Callable[[Pixels], Floats]:
         """Return `encode` for parts that differ from `frames` in a small region."""

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roadsight.arguments import require_choice
-from roadsight.devices import choose_device
-from roadsight.errors import InputError
+from roadsight.core.arguments import require_choice
+from roadsight.core.devices import choose_device
+from roadsight.core.errors import InputError
+from roadsight.core.extras import require_extra
+from roadsight.core.model import Floats, InputSpec, Pixels
+from roadsight.core.storage import PathLike
 from roadsight.features.base import Extractor, Part
 from roadsight.features.checkpoints import locate_weights
-from roadsight.model import Floats, InputSpec, Pixels
-from roadsight.storage import PathLike
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -34,6 +35,7 @@ class C3D(Extractor):
     )
     parts = tuple(Part("window", tuple(range(first, first + 16))) for first in range(0, 41, 8))
     rows_read = CROP[0]
+    on_one_scale = True
 
     def __init__(
         self,
@@ -43,6 +45,7 @@ class C3D(Extractor):
         recipe: str = "original",
         device: str = "auto",
     ) -> None:
+        require_extra("C3D")
         if weights is None:
             raise InputError(
                 "c3d needs its Sports-1M weights, which are not on the hub. Give --weights FILE: "
@@ -59,6 +62,10 @@ class C3D(Extractor):
     def config(self) -> dict[str, Any]:
         weights = {"weights": str(self._weights), "sha256": self._sha256}
         return {"name": "c3d", **weights, "recipe": self._recipe}
+
+    @property
+    def weights(self) -> dict[str, str]:
+        return {"c3d": self._sha256}
 
     def prepare(self, frames: Pixels) -> "Tensor":
         """Map (batch, 16, 128, 171, 3) to the network's input."""

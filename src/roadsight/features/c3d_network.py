@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 from roadsight.features.checkpoints import read_checkpoint
 
 _STAGES = {

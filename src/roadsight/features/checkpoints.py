@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from roadsight.errors import InputError
-from roadsight.storage import PathLike, file_digest
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike, file_digest
 
 if TYPE_CHECKING:
     from torch import Tensor

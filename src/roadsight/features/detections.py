@@ -6,17 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from roadsight.errors import InputError
-from roadsight.features.detector import (
-    CLASSES,
-    DEFAULT_DETECTOR,
-    FRAME_SIZE,
-    THRESHOLD,
-    Detections,
-    Detector,
-)
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats, Pixels
+from roadsight.features.detector import CLASSES, FRAME_SIZE, THRESHOLD, Detections, Detector
 from roadsight.features.frames import FrameExtractor
-from roadsight.model import Floats, Pixels
+from roadsight.features.hub import DETR
 
 _GRIDS = (1, 2, 4)
 _CELLS = [f"{n}x{n}_r{row}c{column}" for n in _GRIDS for row, column in np.ndindex(n, n)]
@@ -28,10 +22,12 @@ FEATURE_NAMES = ["_".join(name) for name in product(_POOLINGS, CLASSES, _STATIST
 class DetectionBank(FrameExtractor):
     """252 values, named in `FEATURE_NAMES`."""
 
+    penalty = 0.1  # the paper's
+
     def __init__(
         self,
         *,
-        detector: str = DEFAULT_DETECTOR,
+        detector: str = DETR,
         threshold: float = THRESHOLD,
         frames: int = 2,
         height: int = FRAME_SIZE[0],
@@ -55,6 +51,13 @@ class DetectionBank(FrameExtractor):
             "threshold": self._threshold,
             **self.sampling,
         }
+
+    @property
+    def weights(self) -> dict[str, str]:
+        return {self._detector.name: self._detector.sha256}
+
+    def names(self, count: int) -> list[str]:
+        return FEATURE_NAMES
 
     def encode(self, kind: str, frames: Pixels) -> Floats:
         found = self._detector.detect(frames[:, 0], self._threshold)

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roadsight.devices import choose_device, fastest_dtype
-from roadsight.errors import InputError
-from roadsight.features.hub import hub_file, quiet_transformers
-from roadsight.model import Floats, Pixels
-from roadsight.storage import file_digest
+from roadsight.core.devices import choose_device, fastest_dtype
+from roadsight.core.errors import InputError
+from roadsight.core.extras import require_extra
+from roadsight.core.model import Floats, Pixels
+from roadsight.core.storage import file_digest
+from roadsight.features.hub import DETR, WEIGHTS, hub_file, quiet_transformers, weights_digest
 
-DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 FRAME_SIZE = (384, 672)
 THRESHOLD = 0.7
 CLASSES = ("vehicle", "pedestrian")
 _LABELS = {"car": 0, "truck": 0, "bus": 0, "van": 0, "person": 1, "pedestrian": 1}
-_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+_FILES = ("config.json", "preprocessor_config.json", WEIGHTS)
 
 
 class Detections(NamedTuple):
@@ -34,17 +34,20 @@ class Detector:
     `quick` allows bfloat16 on a CPU, which can move a box that is near the threshold across it.
     """
 
-    def __init__(
-        self, name: str = DEFAULT_DETECTOR, *, device: str = "auto", quick: bool = False
-    ) -> None:
+    def __init__(self, name: str = DETR, *, device: str = "auto", quick: bool = False) -> None:
+        require_extra(f"the detector {name}", "torch", "transformers", "timm")
         self.name = name
         self._device, self._quick = device, quick
 
     @cached_property
     def identity(self) -> str:
-        """What keys a cache. A folder's contents may change under the same name."""
-        weights = Path(self.name) / "model.safetensors"
+        """What a saved model knows it by. A folder's contents may change under the same name."""
+        weights = Path(self.name) / WEIGHTS
         return file_digest(weights) if weights.is_file() else self.name
+
+    @cached_property
+    def sha256(self) -> str:
+        return self.identity if Path(self.name).is_dir() else weights_digest(self.name)
 
     def detect(self, frames: Pixels, threshold: float) -> list[Detections]:
         """Return the boxes in each frame whose probability is over `threshold`."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats, InputSpec
 from roadsight.features.base import Extractor, Part
-from roadsight.model import Floats, InputSpec
 
 _WINDOW_S = 2.0
 _MOST_FRAMES = 120

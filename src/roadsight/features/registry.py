@@ -6,9 +6,9 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike
 from roadsight.features.base import Extractor
-from roadsight.storage import PathLike
 
 _BUILT_IN = {
     "scene": ("scene.extractor", "Scene"),
@@ -20,9 +20,11 @@ _registered: dict[str, Callable[..., Extractor]] = {}
 
 
 def register_extractor(name: str, factory: Callable[..., Extractor]) -> None:
-    """Let saved models find a user's own extractor by the `name` in its config.
+    """Let saved models find a user's own extractor.
 
-    `factory` is called with the config's other fields, and with `device` if it takes one.
+    Args:
+        name: the `name` in its config.
+        factory: is called with the config's other fields, and with `device` if it takes one.
     """
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is the name of built-in features; choose another.")

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from roadsight.core.model import Floats, InputSpec
 from roadsight.features.base import Extractor, Part
-from roadsight.model import Floats, InputSpec
 from roadsight.recordings.base import Frame, Recording
 
 PartKey = tuple[str, tuple[float, ...]]

@@ -1,1 +1,1 @@
-"""Fitting, storing and applying load models."""
+"""Fitting, evaluating and saving load models."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, name_some, warn
+from roadsight.core.errors import InputError, name_some, warn
+from roadsight.core.storage import PathLike
 from roadsight.recordings.clip_folders import as_items, clips_by_item, read_clip_lists
-from roadsight.storage import PathLike
 
 
 def match_clips(folder: PathLike, ratings: pd.DataFrame) -> pd.DataFrame:

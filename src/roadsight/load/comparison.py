@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats
 from roadsight.features.base import Extractor
 from roadsight.load.evaluation import check_testable
 from roadsight.load.metrics import MEASURES, bootstrap, interval, with_intervals
 from roadsight.load.regressors import Regressor
 from roadsight.load.splits import ALWAYS_TRAINING, Split
 from roadsight.load.training import learnable_features, predict_out_of_fold
-from roadsight.model import Floats
 
 _FEWEST_TRAINING_CLIPS = 5
 

@@ -1,23 +1,28 @@
 """Testing a fitted model on rated clips."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
-from roadsight.arguments import require_choice
-from roadsight.errors import InputError, name_some
+from roadsight.core.arguments import require_choice
+from roadsight.core.defaults import Scale
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.model import Pixels
 from roadsight.features.cache import clip_features
 from roadsight.load.metrics import MEASURES, bootstrap, with_intervals
 from roadsight.load.model import LoadModel
 from roadsight.load.provenance import is_training_clip, is_training_drive, is_training_item
+from roadsight.ratings.labels import Labels
 from roadsight.ratings.outcomes import MU
 from roadsight.ratings.review import Review
 from roadsight.recordings.clip_folders import as_items
+from roadsight.recordings.open import open_recording
 
-Scale = Literal["auto", "same", "own"]
 FEWEST_TEST_CLIPS = 5
+_MISSES_EACH_WAY = 6
+_PICTURE_SIDE = 480
 _OWN_SCALE = (
     "R² does not apply: these clips were rated on their own scale, so a rating here need not "
     "mean what it meant in training. The rank measures are the result."
@@ -44,22 +49,38 @@ class Evaluation:
         return "\n".join(lines)
 
 
+class Miss(NamedTuple):
+    row: dict[str, Any]
+    picture: Pixels
+
+
+def worst_misses(evaluation: Evaluation) -> list[Miss]:
+    """The clips predicted furthest too high, and then those furthest too low."""
+    rows, misses = evaluation.predictions.sort_values("miss"), []
+    for side in (rows[rows["miss"] > 0][::-1], rows[rows["miss"] < 0]):
+        for row in side.head(_MISSES_EACH_WAY).to_dict("records"):
+            clip = open_recording(row["path"])
+            middle = clip.read([clip.duration_s / 2], clip.size_within(_PICTURE_SIDE))
+            misses.append(Miss(row, middle.pixels[0, 0]))
+    return misses
+
+
 def evaluate_model(
     model: LoadModel,
     clips: pd.DataFrame,
-    ratings: pd.DataFrame,
-    judgements: pd.DataFrame | None,
+    labels: Labels,
     *,
     scale: Scale,
     allow_training_clips: bool,
     seed: int,
 ) -> Evaluation:
-    """`clips` comes from `match_clips`, and `ratings` holds all labels, with or without a clip."""
+    """`clips` comes from `match_clips`, and `labels` are all of them, with or without a clip."""
+    ratings, review = labels
     require_choice("scale", scale, get_args(Scale))
     seen = is_training_clip(model.card, clips)
     rated_together = seen.any() or is_training_item(model.card, ratings["item"]).any()
     own_scale = scale == "own" or (
-        scale == "auto" and not rated_together and _rated_alone(model, ratings, judgements)
+        scale == "auto" and not rated_together and _rated_alone(model, labels)
     )
     clips, caveats = _unseen(model, clips, seen, allow_training_clips)
     check_testable(clips)
@@ -81,8 +102,8 @@ def evaluate_model(
         "seed": seed,
     }
     raters = None
-    if judgements is not None:
-        raters, against_raters = _against_raters(judgements, predictions)
+    if review is not None:
+        raters, against_raters = _against_raters(review, predictions)
         metrics |= against_raters
     return Evaluation(metrics, predictions.round(4), raters)
 
@@ -94,11 +115,11 @@ def check_testable(clips: pd.DataFrame) -> None:
         raise InputError("every test clip has the same rating, so agreement cannot be measured.")
 
 
-def _rated_alone(model: LoadModel, ratings: pd.DataFrame, judgements: pd.DataFrame | None) -> bool:
+def _rated_alone(model: LoadModel, labels: Labels) -> bool:
     """Whether labels that name no training clip show signs of a scale of their own."""
-    mean, spread = ratings["mu"].mean(), ratings["mu"].std()
+    mean, spread = labels.ratings["mu"].agg(["mean", "std"])
     # A whole study's ratings average 25, however demanding its clips are.
-    whole_study = judgements is not None or abs(mean - MU) < 0.005
+    whole_study = labels.review is not None or abs(mean - MU) < 0.005
     in_range = model.rating_quantiles[0] <= mean <= model.rating_quantiles[-1]
     return bool(whole_study or not in_range or not 1 / 4 < spread / model.card["rating_sd"] < 4)
 
@@ -134,18 +155,17 @@ def _unseen(
 
 
 def _against_raters(
-    judgements: pd.DataFrame, predictions: pd.DataFrame
+    review: Review, predictions: pd.DataFrame
 ) -> tuple[pd.DataFrame | None, dict[str, float]]:
     """Put the model and the raters to the same test: the pairs that were judged."""
-    by_item, decided = predictions.set_index("item"), judgements[~judgements["tie"]]
+    by_item, decided = predictions.set_index("item"), review.kept[~review.kept["tie"]]
     winners, losers = (
         by_item["predicted"].reindex(as_items(decided[side], by_item["path"].to_dict()))
         for side in ("winner", "loser")
     )
     lead = pd.Series(winners.to_numpy() - losers.to_numpy()).dropna()
     figures = {"judgement_accuracy": (np.sign(lead).mean() + 1) / 2}
-    raters = Review(judgements).raters
-    raters = raters[["rater", "judgements", "agreement", "agreement_left_out"]]
+    raters = review.raters[["rater", "judgements", "agreement", "agreement_left_out"]]
     figures["rater_agreement"] = raters["agreement"].mean()
     figures["rater_agreement_left_out"] = raters["agreement_left_out"].mean()
     known = {name: round(float(value), 4) for name, value in figures.items() if pd.notna(value)}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import blas, cho_solve, cholesky, lapack
 from scipy.optimize import minimize
 
-from roadsight.model import Floats
+from roadsight.core.model import Floats
 
 _NARROW = 32
 """With fewer columns than this, a block is cheaper to use as it is than as a kernel."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roadsight.components import main_directions
-from roadsight.model import Floats
+from roadsight.core.components import main_directions
+from roadsight.core.model import Floats
 
 _DIRECTIONS = 24
 _FOLDS = 5

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
-from roadsight.model import Floats
+from roadsight.core.model import Floats
 
 MEASURES = ("r2", "pearson", "kendall_tau", "pair_accuracy")
 RESAMPLES = 1000

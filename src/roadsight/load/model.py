@@ -6,16 +6,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from roadsight.arguments import public
-from roadsight.errors import InputError
+from roadsight.core.arguments import public
+from roadsight.core.defaults import DEVICE, MODEL
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.model import Floats, InputSpec, Pixels
+from roadsight.core.model_files import open_model_file, save_model_file
+from roadsight.core.storage import PathLike, json_digest
 from roadsight.features.base import Extractor
 from roadsight.features.registry import build_extractor
 from roadsight.load.familiarity import Familiarity
 from roadsight.load.ridge import LinearHead
 from roadsight.load.svr import KernelHead
-from roadsight.model import Floats, InputSpec, Pixels
-from roadsight.model_files import open_model_file, save_model_file
-from roadsight.storage import PathLike, json_digest
 
 STARTER_PATH = Path(__file__).with_name("starter.safetensors")
 FORMAT_VERSION = 1
@@ -50,7 +51,7 @@ class LoadModel:
     def fingerprint(self) -> str:
         """Changes whenever the model could give other scores."""
         arrays = {name: array.tobytes().hex() for name, array in self._arrays().items()}
-        return json_digest([self.extractor.config, self.extractor.precision, arrays])
+        return json_digest([self.extractor.identity, arrays])
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
         features = np.stack([self.extractor.extract(window[:, 0]) for window in windows])
@@ -70,9 +71,7 @@ class LoadModel:
 
     @classmethod
     @public
-    def load(
-        cls, source: "PathLike | LoadModel" = "starter", *, device: str = "auto"
-    ) -> "LoadModel":
+    def load(cls, source: "PathLike | LoadModel" = MODEL, *, device: str = DEVICE) -> "LoadModel":
         """Open a saved model or the built-in `starter`. An open model is passed through."""
         if isinstance(source, LoadModel):
             return source
@@ -85,7 +84,7 @@ class LoadModel:
             }
 
         try:
-            return cls(
+            model = cls(
                 build_extractor(details["extractor"], device=device),
                 HEADS[details["head"]](**section("head.")),
                 Familiarity(**section("familiarity.")),
@@ -96,6 +95,11 @@ class LoadModel:
             raise InputError(
                 f"{path}: the model has a part this release lacks ({error})."
             ) from None
+        fitted_on = set(model.card.get("weights", {}).values())
+        if fitted_on and fitted_on != set(model.extractor.weights.values()):
+            names = name_some(model.card["weights"])
+            raise InputError(f"{path}: the weights of {names} are not those it was fitted with.")
+        return model
 
     def __repr__(self) -> str:
         card, features = self.card, self.extractor.config["name"]

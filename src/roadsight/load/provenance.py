@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roadsight.storage import file_digest, json_digest
+from roadsight.core.storage import file_digest, json_digest
 
 
 def training_record(clips: pd.DataFrame) -> dict[str, list[str]]:

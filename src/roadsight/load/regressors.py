@@ -1,41 +1,38 @@
 """The ways to fit a head to features."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from roadsight.arguments import require_choice
-from roadsight.errors import InputError
+from roadsight.core.arguments import require_choice
+from roadsight.core.defaults import REGRESSOR, SEED, TRIALS, RegressorName
+from roadsight.core.errors import InputError
+from roadsight.core.extras import require_extra
+from roadsight.core.model import Floats
 from roadsight.features.base import Extractor
 from roadsight.load.model import Head
-from roadsight.load.ridge import (
-    fit_fixed_ridge,
-    fit_ridge,
-    inverse_scale_of,
-)
+from roadsight.load.ridge import fit_fixed_ridge, fit_ridge, inverse_scale_of
 from roadsight.load.splits import split_clips
 from roadsight.load.svr import KernelHead, squared_distances
-from roadsight.model import Floats
 
-RegressorName = Literal["ridge", "svr"]
-PAPER_TRIALS = 500
-_PAPER_PENALTY = 0.1
 _TUNING_FOLDS = 3
 _MOST_CLIPS_FOR_TUNING = 2000
 
 
 @dataclass(frozen=True)
 class Regressor:
-    name: str = "ridge"
+    name: str = REGRESSOR
     penalty: float | str | None = None
-    """Ridge's penalty, or `auto` to learn it. By default 0.1 for detections, and else `auto`."""
-    trials: int = PAPER_TRIALS
-    seed: int = 0
+    """Ridge's penalty, or `auto` to learn it. By default the extractor's own."""
+    trials: int = TRIALS
+    seed: int = SEED
 
     def __post_init__(self) -> None:
         require_choice("regressor", self.name, get_args(RegressorName))
+        if self.name == "svr":
+            require_extra("fitting an SVR", "sklearn", "optuna")
         if self.trials < 1:
             raise InputError(f"trials must be at least 1, not {self.trials}.")
         if self.penalty not in (None, "auto"):
@@ -45,14 +42,13 @@ class Regressor:
 
     def fit(self, features: Floats, clips: pd.DataFrame, extractor: Extractor) -> Head:
         """Fit to a table from `match_clips`. All scaling and tuning uses only these clips."""
-        ratings, kind = clips["mu"].to_numpy(float), extractor.config["name"]
+        ratings = clips["mu"].to_numpy(float)
         if np.ptp(ratings) < 1e-9:
             raise InputError("the training clips all have the same rating; rate more clips.")
         features = np.asarray(features, float)
         if self.name == "svr":
-            # C3D's features share one scale, and the paper uses them raw.
-            return self._fit_svr(features, clips, standardise=kind != "c3d")
-        penalty = self.penalty or (_PAPER_PENALTY if kind == "detections" else "auto")
+            return self._fit_svr(features, clips, standardise=not extractor.on_one_scale)
+        penalty = self.penalty or extractor.penalty
         if penalty != "auto":
             return fit_fixed_ridge(features, ratings, float(penalty))
         return fit_ridge(

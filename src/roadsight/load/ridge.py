@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadsight.core.model import Floats
 from roadsight.features.base import Block
-from roadsight.model import Floats
 
 _MOST_CLIPS_FOR_TUNING = 1200
 _WITHHELD_AS_NOISE = 0.1

@@ -1,15 +1,15 @@
 """Dividing clips into folds, so that a test clip has no near twin among the training clips."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from roadsight.arguments import require_choice
-from roadsight.errors import InputError
+from roadsight.core.arguments import require_choice
+from roadsight.core.defaults import SPLIT, SplitName
+from roadsight.core.errors import InputError
 
-SplitName = Literal["grouped", "drive", "location", "source", "random", "paper"]
 ALWAYS_TRAINING = -1
 _LARGEST_GROUP_SHARE = 2 / 3
 
@@ -23,7 +23,7 @@ class Split:
     """Why figures from this split may be too high."""
 
 
-def split_clips(clips: pd.DataFrame, name: str = "grouped", *, folds: int, seed: int = 0) -> Split:
+def split_clips(clips: pd.DataFrame, name: str = SPLIT, *, folds: int, seed: int = 0) -> Split:
     """Split a table from `match_clips`. Few groups give fewer folds than were asked for."""
     require_choice("split", name, get_args(SplitName))
     if folds < 2:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roadsight.model import Floats
+from roadsight.core.model import Floats
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import optuna
 import sklearn
 from sklearn.svm import SVR
 
-from roadsight.devices import usable_cores
-from roadsight.model import Floats
-from roadsight.progress import tracked
+from roadsight.core.devices import usable_cores
+from roadsight.core.model import Floats
+from roadsight.core.progress import tracked
 
 # In units of the ratings' spread and of the mean squared distance, so any scale suits them.
 C_RANGE = (0.03, 300.0)

@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 from roadsight import __version__
-from roadsight.errors import InputError
+from roadsight.core.defaults import FOLDS
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats
+from roadsight.core.progress import tracked
 from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
 from roadsight.load.familiarity import fit_familiarity
@@ -17,12 +20,9 @@ from roadsight.load.model import LoadModel
 from roadsight.load.provenance import training_record
 from roadsight.load.regressors import Regressor
 from roadsight.load.splits import ALWAYS_TRAINING, split_clips
-from roadsight.model import Floats
-from roadsight.progress import tracked
 
 FEWEST_CLIPS = 10
 MOST_CLIPS = 20_000
-FOLDS = 5
 _RIDGE = Regressor()
 
 
@@ -42,6 +42,7 @@ def fit_load_model(
         "clips": len(clips),
         "groups": len(set(groups)),
         "rating_sd": round(float(ratings.std()), 3),
+        "weights": extractor.weights,
         **training_record(clips),
         "out_of_fold": _held_out_agreement(features, clips, extractor, regressor),
         **(notes or {}),

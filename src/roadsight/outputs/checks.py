@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from roadsight.errors import InputError
-from roadsight.model_files import model_file_kind
-from roadsight.storage import PathLike, require_file
+from roadsight.core.errors import InputError
+from roadsight.core.model_files import model_file_kind
+from roadsight.core.storage import PathLike, require_file
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".txt", "")
 

@@ -7,10 +7,9 @@ from contextlib import suppress
 from itertools import count
 from pathlib import PurePosixPath
 
-from roadsight.errors import warn
+from roadsight.core.errors import warn
+from roadsight.core.storage import PathLike, json_bytes
 from roadsight.outputs.folder import Folder
-from roadsight.remote import absolute
-from roadsight.storage import PathLike, json_bytes
 
 RECORD = ".roadsight.json"
 Record = dict[str, tuple[str, str]]
@@ -25,7 +24,7 @@ def publish(
     A file that the command did not write, or that has been edited, is never lost. `kept` are
     files of this run that are in place already.
     """
-    folder = Folder(absolute(out))
+    folder = Folder(out)
     record = read_record(folder)
 
     def is_own(name: str, data: bytes | None) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from roadsight.errors import RoadsightError
+from roadsight.core.errors import RoadsightError
 from roadsight.ratings.outcomes import (
     BETA,
     MU,
@@ -25,6 +25,7 @@ from roadsight.ratings.springs import Springs
 
 MAX_SPREAD = 10 * BETA
 """Judgements with no contradiction would otherwise stretch the scale without end."""
+FINE = 1e-4
 ROUGH = 0.02
 """A tolerance for fits that only guide a choice or a check."""
 _PRIOR_ITEMS = 3
@@ -62,7 +63,7 @@ class Settled(Beliefs):
 
 
 def fit_converged(
-    outcomes: Outcomes, *, start: Beliefs | None = None, learn: bool = True, tolerance: float = 1e-4
+    outcomes: Outcomes, *, start: Beliefs | None = None, learn: bool = True, tolerance: float = FINE
 ) -> Beliefs:
     """Fit beliefs, beginning at `start`. With `learn`, fit the spread and the tie margin too."""
     size = outcomes.size

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roadsight.components import main_directions
+from roadsight.core.components import main_directions
 from roadsight.ratings.outcomes import MU, Beliefs
 
 _COMPONENTS = 48

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from roadsight.errors import name_some, warn
+from roadsight.core.errors import name_some, warn
 from roadsight.ratings.outcomes import Outcomes
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, name_some, warn
+from roadsight.core.errors import InputError, name_some, warn
 from roadsight.tables.reader import TableSource, read_table
 from roadsight.tables.table import Table, column_key
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from roadsight.ratings.fit import fit_ratings
 from roadsight.ratings.groups import warn_if_disconnected
 from roadsight.ratings.judgements import JUDGEMENT_ALIASES, JUDGEMENT_LAYOUTS, judgements_in
+from roadsight.ratings.review import Review
 from roadsight.tables.reader import TableSource, read_table
 from roadsight.tables.table import Table
 
@@ -16,18 +16,18 @@ _RATINGS_LAYOUT = ("item", "mu")
 class Labels(NamedTuple):
     ratings: pd.DataFrame
     """`item,mu`."""
-    judgements: pd.DataFrame | None
-    """What the ratings were fitted to, unless they were given."""
+    review: Review | None
+    """Of the judgements that the ratings were fitted to, unless they were given."""
 
 
 def read_labels(source: TableSource) -> Labels:
     aliases = {**JUDGEMENT_ALIASES, "item": ("clip",), "mu": ("rating",)}
     table = read_table(source, *JUDGEMENT_LAYOUTS, _RATINGS_LAYOUT, aliases=aliases)
     given = table.layout == _RATINGS_LAYOUT
-    judgements = None if given else judgements_in(table, table.layout, {})
-    ratings = _given_ratings(table) if judgements is None else fit_ratings(judgements)
+    review = None if given else Review(judgements_in(table, table.layout, {}))
+    ratings = _given_ratings(table) if review is None else review.ratings
     warn_if_disconnected(ratings)
-    return Labels(ratings[list(_RATINGS_LAYOUT)].reset_index(drop=True), judgements)
+    return Labels(ratings[list(_RATINGS_LAYOUT)].reset_index(drop=True), review)
 
 
 def _given_ratings(table: Table) -> pd.DataFrame:

@@ -1,14 +1,13 @@
 """Choosing which pair of items to ask about next."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 
+from roadsight.core.defaults import Pairing
 from roadsight.ratings.feature_hints import FeatureHints
 from roadsight.ratings.outcomes import MU, NOISE, SIGMA, Beliefs
 
-Pairing = Literal["active", "random"]
 Pair = tuple[int, int]
 """Two item numbers, the lower first."""
 

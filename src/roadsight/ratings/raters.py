@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from roadsight.parallel import ordered_map
-from roadsight.progress import tracked
+from roadsight.core.parallel import ordered_map
+from roadsight.core.progress import tracked
 from roadsight.ratings.converged import ROUGH, Settled, fit_converged
 from roadsight.ratings.outcomes import Beliefs, Outcomes
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roadsight.parallel import ordered_map
-from roadsight.progress import tracked
+from roadsight.core.parallel import ordered_map
+from roadsight.core.progress import tracked
 from roadsight.ratings.converged import ROUGH, fit_converged
 from roadsight.ratings.online import forecast_spread
 from roadsight.ratings.outcomes import MU, Beliefs, Outcomes

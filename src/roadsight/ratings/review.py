@@ -3,13 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, name_some
-from roadsight.ratings.converged import ROUGH, fit_converged
-from roadsight.ratings.fit import Method, fit_ratings
+from roadsight.core.defaults import METHOD, Method
+from roadsight.core.errors import InputError, name_some
+from roadsight.ratings.converged import FINE, ROUGH, fit_converged
+from roadsight.ratings.fit import fit_ratings
 from roadsight.ratings.outcomes import Beliefs, Outcomes, number_items
 from roadsight.ratings.raters import even_split_p, rater_table, side_choices
 from roadsight.ratings.reliability import Reliability, measure_reliability
@@ -32,7 +34,7 @@ class Review:
         self,
         judgements: pd.DataFrame,
         *,
-        method: Method = "converged",
+        method: Method = METHOD,
         exclude: Collection[str] = (),
         in_order: bool = False,
         items: int = 0,
@@ -40,14 +42,16 @@ class Review:
         self._all, self._method, self._in_order = judgements, method, in_order
         self._items = items
         self._counted = _counted_rows(judgements, exclude)
-        self._kept = judgements[self._counted]
-        self.judgements = len(self._kept)
+        self.kept = judgements[self._counted]
+        self._one_fit_serves = method == "converged" and self._counted.all()
+        self.judgements = len(self.kept)
         """How many were counted."""
-        self.ties = int(self._kept["tie"].sum())
+        self.ties = int(self.kept["tie"].sum())
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
-        return fit_ratings(self._kept, method=self._method)
+        settled = self._beliefs if self._one_fit_serves else None
+        return fit_ratings(self.kept, method=self._method, settled=settled)
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -58,7 +62,7 @@ class Review:
 
     @cached_property
     def reliability(self) -> Reliability | None:
-        outcomes, raters = self._numbered[1], self._kept["rater"].factorize(sort=True)[0]
+        outcomes, raters = self._numbered[1], self.kept["rater"].factorize(sort=True)[0]
         found = measure_reliability(
             outcomes[self._counted], raters, self._beliefs, in_order=self._in_order
         )
@@ -66,10 +70,15 @@ class Review:
 
     @cached_property
     def side_bias(self) -> SideBias | None:
-        chose_left, sided = (rows.sum() for rows in side_choices(self._kept))
+        chose_left, sided = (rows.sum() for rows in side_choices(self.kept))
         if not sided:
             return None
         return SideBias(float(chose_left / sided), float(even_split_p(chose_left, sided)))
+
+    def complete(self) -> Self:
+        """Work out every part now, so that a report has only to draw them."""
+        _ = self.ratings, self.raters, self.reliability, self.side_bias
+        return self
 
     def mean_of_raters(self, column: str) -> float:
         return float(self.raters.loc[~self.raters["excluded"], column].mean())
@@ -80,7 +89,8 @@ class Review:
 
     @cached_property
     def _beliefs(self) -> Beliefs:
-        return fit_converged(self._numbered[1][self._counted], tolerance=ROUGH)
+        counted = self._numbered[1][self._counted]
+        return fit_converged(counted, tolerance=FINE if self._one_fit_serves else ROUGH)
 
 
 def _counted_rows(judgements: pd.DataFrame, exclude: Collection[str]) -> np.ndarray:

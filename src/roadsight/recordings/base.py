@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from roadsight.errors import InputError
-from roadsight.model import Floats, InputSpec, Pixels
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats, InputSpec, Pixels
 
 CONTROLS = ("steer", "throttle")
 """The signals of a driving log."""
@@ -25,6 +27,15 @@ class Frame:
     pixels: Pixels
     """(camera, height, width, 3), left camera first."""
     damaged: bool = False
+
+
+@dataclass(frozen=True)
+class Frames:
+    """The fields of several `Frame`s, stacked."""
+
+    times_s: Floats
+    pixels: Pixels
+    damaged: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,8 @@ class Recording(ABC):
     size: Size
     """The upright picture's size, in square pixels."""
     cameras: int = 1
+    path: Path | None = None
+    """The file, if it is one video."""
 
     def __repr__(self) -> str:
         height, width = self.size
@@ -55,6 +68,11 @@ class Recording(ABC):
 
     @property
     def is_still(self) -> bool:
+        return False
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the file ends before the recording did."""
         return False
 
     @property
@@ -75,9 +93,26 @@ class Recording(ABC):
     def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
         """Yield the nearest frame to each ascending time, stretched to `size`."""
 
-    def read(self, times_s: Iterable[float], size: Size | None = None) -> Pixels:
-        """Return (time, camera, height, width, 3)."""
-        return np.stack([frame.pixels for frame in self.frames_at(times_s, size)])
+    def read(self, times_s: Iterable[float], size: Size | None = None) -> Frames:
+        fields = ((one.time_s, one.pixels, one.damaged) for one in self.frames_at(times_s, size))
+        return Frames(*map(np.array, zip(*fields, strict=True)))
+
+    def for_encoder(
+        self, times_s: Iterable[float], size: Size
+    ) -> Iterator[tuple[float, Any, bool]]:
+        """As `frames_at`, for `write_video`: each frame's time, its picture, and any damage."""
+        return ((one.time_s, one.pixels[0], one.damaged) for one in self.frames_at(times_s, size))
+
+    def size_within(self, side: int) -> Size:
+        """The picture's shape, with its longer side this long."""
+        height, width = (max(2, round(own * side / max(self.size))) for own in self.size)
+        return height, width
+
+    def is_intact(self, start_s: float, end_s: float) -> bool:
+        """Whether no loss is known in this range. Decoding may still find some."""
+        return any(
+            first - 1e-3 <= start_s and end_s <= last + 1e-3 for first, last in self.stretches
+        )
 
     def frames_in_turn(
         self, needs: Sequence[Floats], size: Size
@@ -100,4 +135,4 @@ class Recording(ABC):
     def window(self, spec: InputSpec, start_s: float) -> Pixels:
         """Return what a model reads of the window that starts at `start_s`."""
         self.require_cameras(spec.cameras)
-        return self.read([start_s + time for time in spec.times_s], spec.size)[:, : spec.cameras]
+        return self.read(np.add(start_s, spec.times_s), spec.size).pixels[:, : spec.cameras]

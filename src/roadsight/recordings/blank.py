@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from roadsight.model import Pixels
+from roadsight.core.model import Pixels
 
 _SIZE = (112, 48)
 _DARKEST_LIGHT = 24

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.arguments import as_list
-from roadsight.errors import InputError, name_some
+from roadsight.core.arguments import as_list
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.storage import PathLike
 from roadsight.recordings.find import find_media
-from roadsight.storage import PathLike
 from roadsight.tables.reader import MissingColumns, read_table
 from roadsight.tables.table import blank_if_missing
 
@@ -27,9 +27,13 @@ def item_name(file_name: str) -> str:
 
 
 def clips_by_item(clips: Clips) -> dict[str, Path]:
+    return by_item(find_media(clips, stills=True))
+
+
+def by_item(paths: Iterable[Path]) -> dict[str, Path]:
     """Name each video or still by its stem."""
     found: dict[str, Path] = {}
-    for path in find_media(clips, stills=True):
+    for path in paths:
         item = item_name(path.stem)
         if not item or not item.isprintable():
             raise InputError(f"{str(path)!r}: this name cannot go in a table; rename the file.")

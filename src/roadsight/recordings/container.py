@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from roadsight.errors import InputError
-from roadsight.storage import why_no_file
+from roadsight.core.errors import InputError
+from roadsight.core.storage import why_no_file
 
 MAX_PICTURE_SIDE = 16_384
 MAX_PICTURE_PIXELS = 70_000_000
@@ -20,6 +21,8 @@ _OPTIONS = {
     "pattern_type": "none",  # a % in an image's name is not a sequence
     "max_pixels": str(MAX_PICTURE_PIXELS),
 }
+# PyAV 18 fails on a tag that is not UTF-8 unless told otherwise. Later ones have no such option.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 _TEXT_FORMATS = {"tty", "bin", "hls", "dash", "concat"}
 
 
@@ -27,7 +30,7 @@ def open_container(path: Path, *, header_only: bool = False) -> InputContainer:
     """Opening decodes a frame to learn what the header leaves out, unless `header_only`."""
     options = {**_OPTIONS, "skip_frame": "all"} if header_only else _OPTIONS
     try:
-        return av.open(str(path.absolute()), options=options, metadata_errors="replace")
+        return av.open(str(path.absolute()), options=options, **LENIENT_TAGS)
     except av.FFmpegError as error:
         raise InputError(f"{path}: {_why_unreadable(path, error)}") from None
 

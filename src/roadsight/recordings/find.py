@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from roadsight.arguments import as_list
-from roadsight.errors import InputError
+from roadsight.core.arguments import as_list
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike
 from roadsight.outputs.folder import Folder
 from roadsight.outputs.record import read_record
-from roadsight.storage import PathLike
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}
@@ -49,7 +49,7 @@ def files_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
 def distinct_names(paths: list[Path]) -> list[str]:
     """Name files by their paths below the deepest folder that they share."""
     absolute = [Path(os.path.normpath(path.absolute())) for path in paths]
-    if len({path.anchor for path in absolute}) > 1:
+    if len({path.anchor for path in absolute}) != 1:
         return [path.as_posix() for path in absolute]
     root = os.path.commonpath([path.parent for path in absolute])
     # A name that is not valid UTF-8 could not be written to a table.
@@ -73,7 +73,7 @@ def _files_below(folder: Path, suffixes: frozenset[str]) -> list[Path]:
 
 def _footage(folder: Path, files: list[Path], clips_wanted: bool) -> list[Path]:
     """Leave out maps, and clips that were cut into a folder below the drives."""
-    records = {parent: read_record(Folder(str(parent))) for parent in {f.parent for f in files}}
+    records = {parent: read_record(Folder(parent)) for parent in {f.parent for f in files}}
     made_by = {file: records[file.parent].get(file.name, ("",))[0] for file in files}
     files = [file for file in files if made_by[file] != "explain"]
     drives = [file for file in files if made_by[file] != "clips" or file.parent == folder]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from roadsight.model import Floats
-from roadsight.progress import tracked
+from roadsight.core.model import Floats
+from roadsight.core.progress import tracked
 from roadsight.recordings.base import Recording
 from roadsight.recordings.pieces import map_pieces
 

@@ -6,15 +6,16 @@ import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from roadsight.errors import InputError
-from roadsight.recordings.container import open_picture_stream, picture_stream
-from roadsight.storage import why_no_file
+from roadsight.core.defaults import STALL_S
+from roadsight.core.errors import InputError
+from roadsight.core.storage import why_no_file
+from roadsight.recordings.container import LENIENT_TAGS, open_picture_stream, picture_stream
 
 _CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 _STREAM_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp", "fflags": "-genpts"}
@@ -38,7 +39,7 @@ class LiveSource:
 
     address: str = field(repr=False)
     realtime: bool = False
-    stall_s: float = 2.0
+    stall_s: float = STALL_S
 
     @property
     def kind(self) -> str:
@@ -74,7 +75,7 @@ class LiveSource:
                 yield from self._decode(container, picture_stream(container, self.name))
 
     def _connect(self) -> InputContainer:
-        options: dict[str, Any] = {"metadata_errors": "replace"}
+        options = dict(LENIENT_TAGS)
         if self.kind == "camera":
             linux_number = sys.platform == "linux" and self.address.isdigit()
             device = f"/dev/video{self.address}" if linux_number else self.address

@@ -1,76 +1,156 @@
 """Opening any path as a recording, with its format recognised from what is there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from roadsight.errors import InputError, name_some
+from roadsight.core.arguments import as_list
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.extras import require_extra
+from roadsight.core.storage import PathLike
 from roadsight.recordings.base import Recording
-from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
+from roadsight.recordings.find import VIDEO_SUFFIXES, distinct_names, files_in, find_media
 from roadsight.recordings.logs import donkey, kitti, udacity, videos
 from roadsight.recordings.video import Video
-from roadsight.storage import PathLike
 
-_HDF5_SUFFIXES = {".h5", ".hdf5", ".hdf", ".h5py"}
+Source = PathLike | Recording
+Sources = Source | Iterable[Source]
+HDF5_SUFFIXES = {".h5", ".hdf5", ".hdf", ".h5py"}
 
 
-def open_recording(path: PathLike) -> Recording:
+class Format(NamedTuple):
+    fits: Callable[[Path], object]
+    open: Callable[[Path], Recording]
+
+
+def open_recording(source: Source) -> Recording:
     """Open a driving log (its folder or its main file), a video or a still."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder.")
-    return _open_folder(path) if path.is_dir() else _open_file(path)
-
-
-def open_logs(paths: Sequence[PathLike]) -> list[Recording]:
-    """Open paths whose controls are wanted. A video stands for the table that goes with it."""
-    given = list(dict.fromkeys(map(Path, paths)))
-    clips = [path for path in given if path.suffix.lower() in VIDEO_SUFFIXES]
-    tables = [path for path in given if path.suffix.lower() in videos.TABLE_SUFFIXES]
-    if clips and len(tables) == 1 and len(clips) == len(given) - 1:
-        return [videos.VideoLog(videos.left_then_right(tables[0], clips), tables[0])]
-    logs = [videos.table_for(path) or path if path in clips else path for path in given]
-    return [open_recording(log) for log in dict.fromkeys(logs)]
-
-
-def _open_file(file: Path) -> Recording:
-    suffix = file.suffix.lower()
-    if suffix in _HDF5_SUFFIXES:
-        from roadsight.recordings.logs.berkeley import BerkeleyLog  # h5py is slow to import
-
-        return BerkeleyLog(file)
-    if suffix in videos.TABLE_SUFFIXES:
-        has_video = bool(files_in(file.parent, VIDEO_SUFFIXES))
-        if (file.parent / "IMG").is_dir() or (file.name == udacity.LOG_NAME and not has_video):
-            return udacity.open_udacity(file)
-        return videos.VideoLog(videos.videos_for(file), file)
-    if file.name in ("manifest.json", "meta.json", "poses.txt"):
-        return _open_folder(file.parent)
-    if suffix in (".zip", ".gz", ".tgz", ".tar"):
-        raise InputError(f"{file}: this is an archive; unpack it and give the folder.")
-    return Video(file)
-
-
-def _open_folder(folder: Path) -> Recording:
-    if donkey.is_tub(folder):
-        return donkey.open_tub(folder)
-    if (folder / udacity.LOG_NAME).is_file():
-        return _open_file(folder / udacity.LOG_NAME)
-    if kitti.camera_folders(folder):
-        return kitti.open_kitti(folder)
-    files = files_in(folder, videos.TABLE_SUFFIXES | _HDF5_SUFFIXES)
-    clips = files_in(folder, VIDEO_SUFFIXES)
-    if len(files) == 1 and (clips or files[0].suffix.lower() in _HDF5_SUFFIXES):
-        return _open_file(files[0])
-    if clips and not files:
-        return videos.VideoLog(videos.left_then_right(folder, clips), None)
-    inner = files if len(files) > 1 else list(filter(donkey.is_tub, sorted(folder.glob("*/"))))
-    if inner:
+    if isinstance(source, Recording):
+        return source
+    path = require_path(source)
+    if path.name in ("manifest.json", "meta.json", "poses.txt"):
+        path = path.parent
+    formats = (*LOG_FOLDERS, *VIDEO_FOLDERS) if path.is_dir() else FILES
+    if found := next((one for one in formats if one.fits(path)), None):
+        return found.open(path)
+    if inner := _logs_in(path):
         raise InputError(
-            f"{folder}: the folder may hold several logs; name the ones to use: "
+            f"{path}: the folder may hold several logs; name the ones to use: "
             f"{name_some(log.name for log in inner)}."
         )
     raise InputError(
-        f"{folder}: unknown layout. A log is a Donkeycar tub, a Udacity driving_log.csv, a "
+        f"{path}: unknown layout. A log is a Donkeycar tub, a Udacity driving_log.csv, a "
         "Berkeley HDF5 file, left and right image folders with poses.txt, or one or two videos "
         "with a table of time_s,steer,throttle."
     )
+
+
+def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path | Recording]:
+    """List each recording once. A folder is one log, or else stands for the videos in it.
+
+    With `video_logs`, videos with a table, or a left and a right one, are a log too.
+    """
+    formats = (*LOG_FOLDERS, *VIDEO_FOLDERS) if video_logs else LOG_FOLDERS
+    found: dict[object, Path | Recording] = {}
+    for source in as_list(sources):
+        if isinstance(source, Recording):
+            found[id(source)] = source
+        else:
+            path = require_path(source)
+            is_log = path.is_dir() and any(one.fits(path) for one in formats)
+            for file in [path] if is_log else find_media(path):
+                found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+def open_recordings(sources: Sources, *, video_logs: bool = False) -> list[Recording]:
+    """Open all that `find_recordings` finds, with names that tell them apart."""
+    found = find_recordings(sources, video_logs=video_logs)
+    opened = list(map(open_recording, found))
+    for recording, source, name in zip(opened, found, names_of(found), strict=True):
+        if recording is not source:
+            recording.name = name
+    return opened
+
+
+def open_logs(sources: Sources) -> list[Recording]:
+    """Open recordings whose controls are wanted. A video stands for the table that goes with it."""
+    ready = [source for source in as_list(sources) if isinstance(source, Recording)]
+    given = list(dict.fromkeys(require_path(one) for one in as_list(sources) if one not in ready))
+    clips = [path for path in given if path.suffix.lower() in VIDEO_SUFFIXES]
+    tables = [path for path in given if path.suffix.lower() in videos.TABLE_SUFFIXES]
+    if clips and len(tables) == 1 and len(clips) == len(given) - 1:
+        return [*ready, videos.VideoLog(videos.left_then_right(tables[0], clips), tables[0])]
+    logs = [videos.table_for(path) or path if path in clips else path for path in given]
+    return [*ready, *map(open_recording, dict.fromkeys(logs))]
+
+
+def names_of(found: Iterable[Path | Recording]) -> list[str]:
+    """A path is named as below the folder that all share. Equal names are numbered."""
+    listed = list(found)
+    paths = iter(distinct_names([one for one in listed if isinstance(one, Path)]))
+    names: dict[str, None] = {}
+    for number, one in enumerate(listed, 1):
+        name = next(paths) if isinstance(one, Path) else one.name
+        names[f"{name} ({number})" if name in names else name] = None
+    return list(names)
+
+
+def require_path(source: object) -> Path:
+    if not isinstance(source, PathLike):
+        raise InputError(f"a path or a recording is needed, not a {type(source).__name__}.")
+    if not Path(source).exists():
+        raise InputError(f"{source}: there is no such file or folder.")
+    return Path(source)
+
+
+def _ends_in(suffixes: Iterable[str]) -> Callable[[Path], bool]:
+    return lambda file: file.suffix.lower() in suffixes
+
+
+def _open_hdf5(file: Path) -> Recording:
+    require_extra(f"{file}: an HDF5 log", "h5py")
+    from roadsight.recordings.logs.berkeley import BerkeleyLog
+
+    return BerkeleyLog(file)
+
+
+def _refuse_archive(file: Path) -> Recording:
+    raise InputError(f"{file}: this is an archive; unpack it and give the folder.")
+
+
+def _logs_in(folder: Path) -> list[Path]:
+    files = files_in(folder, videos.TABLE_SUFFIXES | HDF5_SUFFIXES)
+    return files if len(files) > 1 else list(filter(donkey.is_tub, sorted(folder.glob("*/"))))
+
+
+def _only(suffixes: set[str], *, beside_video: bool) -> Format:
+    """A folder that stands for the one log file in it."""
+
+    def fits(folder: Path) -> bool:
+        has_video = bool(files_in(folder, VIDEO_SUFFIXES))
+        return len(files_in(folder, suffixes)) == 1 and has_video == beside_video
+
+    return Format(fits, lambda folder: open_recording(files_in(folder, suffixes)[0]))
+
+
+FILES = (
+    Format(_ends_in(HDF5_SUFFIXES), _open_hdf5),
+    Format(udacity.is_udacity, udacity.open_udacity),
+    Format(_ends_in(videos.TABLE_SUFFIXES), videos.open_table),
+    Format(_ends_in({".zip", ".gz", ".tgz", ".tar"}), _refuse_archive),
+    Format(bool, Video),
+)
+LOG_FOLDERS = (
+    Format(donkey.is_tub, donkey.open_tub),
+    Format(
+        lambda folder: udacity.is_udacity(folder / udacity.LOG_NAME),
+        lambda folder: udacity.open_udacity(folder / udacity.LOG_NAME),
+    ),
+    Format(kitti.camera_folders, kitti.open_kitti),
+    _only(HDF5_SUFFIXES, beside_video=False),
+)
+VIDEO_FOLDERS = (
+    _only(videos.TABLE_SUFFIXES, beside_video=True),
+    Format(videos.is_one_view, videos.open_cameras),
+)

@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 
 _CLOCK_JUMP_S = 300.0
 _MIN_GAP_S = 0.5

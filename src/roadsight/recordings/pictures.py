@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from av import VideoFrame
+from av.filter import Graph
 from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
-from roadsight.model import Pixels
+from roadsight.core.model import Pixels
 from roadsight.recordings.base import Size
 
 _PQ, _HLG = 16, 18  # transfer characteristics, as ITU-T H.273 numbers them
@@ -33,7 +34,7 @@ class PictureConverter:
         height, width = size[::-1] if transposed else size
         hdr = frame.color_trc in (_PQ, _HLG)
         pixels = self._scaler.reformat(
-            frame,
+            _as_progressive(frame),
             width,
             height,
             "rgb48le" if hdr else "rgb24",
@@ -58,6 +59,7 @@ class PictureConverter:
         ):
             return self(frame, size)
         height, width = even_size(size)
+        frame = _as_progressive(frame)
         scaled = self._scaler.reformat(frame, width, height, interpolation="AREA", threads=1)
         # Only the pixels are copied: a frame may carry captions, or a camera's own data.
         bare = VideoFrame.from_ndarray(scaled.to_ndarray(), "yuv420p")
@@ -73,6 +75,19 @@ def even_size(size: Sequence[int]) -> Size:
 def upright_size(frame: VideoFrame, pixel_aspect: float) -> Size:
     size = frame.height, max(1, round(frame.width * pixel_aspect))
     return (size[1], size[0]) if _orientation(frame)[0] else size
+
+
+def _as_progressive(frame: VideoFrame) -> VideoFrame:
+    """FFmpeg would scale the two fields apart, which keeps their comb, and at some sizes fails."""
+    if not frame.interlaced_frame:
+        return frame
+    graph = Graph()
+    graph.threads = 1
+    shape = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1"
+    source = graph.add("buffer", f"{shape}:colorspace={frame.colorspace}:range={frame.color_range}")
+    graph.link_nodes(source, graph.add("setfield", "prog"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    return graph.vpull()
 
 
 def _orientation(frame: VideoFrame) -> tuple[bool, int, int]:

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from roadsight.model import Floats
-from roadsight.parallel import ordered_map
+from roadsight.core.model import Floats
+from roadsight.core.parallel import ordered_map
 from roadsight.recordings.base import Recording
 
 Result = TypeVar("Result")

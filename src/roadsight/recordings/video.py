@@ -11,13 +11,13 @@ import av
 import numpy as np
 from av.video.stream import VideoStream
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
+from roadsight.core.storage import PathLike
 from roadsight.recordings.base import Frame, Recording, Size
 from roadsight.recordings.container import MAX_PICTURE_PIXELS, open_picture_stream
 from roadsight.recordings.packet_index import index_packets, read_packets
 from roadsight.recordings.pictures import PictureConverter, upright_size
 from roadsight.recordings.writer import Picture
-from roadsight.storage import PathLike
 
 _SEEK_BEYOND_PACKETS = 600
 _KEYFRAMES_TO_TRY = 20
@@ -31,7 +31,7 @@ class Video(Recording):
     """
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
+        self.path: Path = Path(path)
         self.name = self.path.name
         with open_picture_stream(self.path) as (container, stream):
             self._index = index_packets(container, stream, str(path))
@@ -70,7 +70,6 @@ class Video(Recording):
 
     @property
     def cut_short(self) -> bool:
-        """Whether the file ends before the recording did."""
         return self._index.cut_short
 
     @property
@@ -79,7 +78,6 @@ class Video(Recording):
         return list(zip(edges[::2], edges[1::2], strict=True))
 
     def is_intact(self, start_s: float, end_s: float) -> bool:
-        """Whether the container shows no loss in this range. Decoding may still find some."""
         first, last = np.searchsorted(self._index.times_s, [start_s - 1e-3, end_s - 1e-3])
         return not self._index.spoiled[first:last].any() and not any(
             begin < end_s - 1e-3 and end > start_s + 1e-3 for begin, end in self._index.gaps
@@ -93,7 +91,6 @@ class Video(Recording):
     def for_encoder(
         self, times_s: Iterable[float], size: Size
     ) -> Iterator[tuple[float, Picture, bool]]:
-        """As `frames_at`, for `write_video`: each frame's time, its picture, and any damage."""
         return self._converted(times_s, size, PictureConverter().for_encoder)
 
     def _converted(

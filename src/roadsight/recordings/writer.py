@@ -8,9 +8,9 @@ from typing import IO
 import av
 from av.video.reformatter import Colorspace, VideoReformatter
 
-from roadsight.model import Pixels
+from roadsight.core.model import Pixels
+from roadsight.core.storage import PathLike, atomic_path
 from roadsight.recordings.pictures import BT709, even_size
-from roadsight.storage import PathLike, atomic_path
 
 Picture = Pixels | av.VideoFrame
 """(height, width, 3), or a frame from `Video.for_encoder`."""
@@ -43,7 +43,8 @@ def _encode(
         rate = Fraction(frame_rate).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
         # Callers write several videos side by side, which scales better than threads inside one.
-        stream.codec_context.thread_count = 1
+        codec = stream.codec_context
+        codec.thread_count = 1
         converter = VideoReformatter()  # keeps its tables between frames
         for number, picture in enumerate(frames):
             if not isinstance(picture, av.VideoFrame):
@@ -54,8 +55,8 @@ def _encode(
                 )
                 picture.colorspace = BT709
             if number == 0:
-                stream.height, stream.width = picture.height, picture.width
-                stream.codec_context.colorspace = picture.colorspace
+                codec.height, codec.width = picture.height, picture.width
+                codec.colorspace = picture.colorspace
             picture.pts = number
             container.mux(stream.encode(picture))
         container.mux(stream.encode(None))

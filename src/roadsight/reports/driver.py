@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from roadsight.driver.metrics import LEARNED_R2
-from roadsight.driver.networks import STEPS
+from roadsight.driver.settings import STEPS
 from roadsight.recordings.base import CONTROLS
 from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, INK, ORANGE, open_frames

@@ -8,25 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from roadsight.load.comparison import Comparison
-from roadsight.load.evaluation import Evaluation
+from roadsight.load.evaluation import Evaluation, Miss
 from roadsight.load.model import LoadModel
-from roadsight.recordings.video import Video
 from roadsight.reports.media import jpeg_uri
 from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, ORANGE, open_frames
 from roadsight.reports.weight_maps import weight_maps
 
-_MISSES_EACH_WAY = 6
-_PICTURE_WIDTH = 480
 
-
-def evaluation_report(evaluation: Evaluation, model: LoadModel) -> bytes:
+def evaluation_report(evaluation: Evaluation, model: LoadModel, misses: list[Miss]) -> bytes:
     predictions, metrics = evaluation.predictions, evaluation.metrics
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     left, right = figure.subplots(1, 2)
     _scatter(left, predictions["mu"], predictions["predicted"], metrics["scale"] == "same")
     _model_and_raters(right, metrics, evaluation.raters)
-    by_miss = predictions.sort_values("miss")
     maps = weight_maps(model)
     return render_page(
         "evaluation.html",
@@ -37,8 +32,8 @@ def evaluation_report(evaluation: Evaluation, model: LoadModel) -> bytes:
         has_raters=evaluation.raters is not None,
         maps=maps and figure_uri(maps),
         misses={
-            "Predicted too high": _pictured(by_miss[by_miss["miss"] > 0][::-1]),
-            "Predicted too low": _pictured(by_miss[by_miss["miss"] < 0]),
+            "Predicted too high": _pictured([one for one in misses if one.row["miss"] > 0]),
+            "Predicted too low": _pictured([one for one in misses if one.row["miss"] < 0]),
         },
     )
 
@@ -93,12 +88,5 @@ def _model_and_raters(axes: Axes, metrics: dict[str, Any], raters: pd.DataFrame 
     axes.yaxis.set_major_formatter("{x:.0%}")
 
 
-def _pictured(misses: pd.DataFrame) -> list[dict[str, Any]]:
-    rows = misses.head(_MISSES_EACH_WAY).to_dict("records")
-    for row in rows:
-        video = Video(row["path"])
-        scale = _PICTURE_WIDTH / max(video.size)
-        size = max(1, round(video.size[0] * scale)), max(1, round(video.size[1] * scale))
-        picture = video.read([video.duration_s / 2], size)[0, 0]
-        row["picture"] = jpeg_uri(picture, quality=80)
-    return rows
+def _pictured(misses: list[Miss]) -> list[dict[str, Any]]:
+    return [miss.row | {"picture": jpeg_uri(miss.picture, quality=80)} for miss in misses]

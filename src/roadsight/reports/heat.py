@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from roadsight.model import Floats, Pixels
+from roadsight.core.model import Floats, Pixels
 
 BLUE, WHITE, ORANGE = (33, 102, 220), (255, 255, 255), (255, 128, 0)
 _MOST_OPACITY = 0.75

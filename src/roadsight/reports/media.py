@@ -2,7 +2,7 @@
 
 import cv2
 
-from roadsight.model import Pixels
+from roadsight.core.model import Pixels
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.page import data_uri
 

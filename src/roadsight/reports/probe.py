@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from roadsight.inspection.probe.classes import CLASSES, MOTOR_LIKE, STEER_LIKE
-from roadsight.inspection.probe.fields import ReceptiveField
-from roadsight.inspection.probe.result import ProbeResult
-from roadsight.inspection.probe.silencing import RANDOM_DRAWS
-from roadsight.inspection.probe.verdicts import FLOW, VARIANCE
-from roadsight.model import Pixels
+from roadsight.core.model import Pixels
+from roadsight.probing.classes import CLASSES, MOTOR_LIKE, STEER_LIKE
+from roadsight.probing.fields import ReceptiveField
+from roadsight.probing.result import ProbeResult
+from roadsight.probing.silencing import RANDOM_DRAWS
+from roadsight.probing.verdicts import FLOW, VARIANCE
 from roadsight.reports.media import video_uri
 from roadsight.reports.page import data_uri, figure_uri, render_page
 from roadsight.reports.probe_figures import scatter_figure, units_figure

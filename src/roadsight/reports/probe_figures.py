@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from roadsight.inspection.probe.classes import CLASSES
-from roadsight.inspection.probe.conditions import (
+from roadsight.probing.classes import CLASSES
+from roadsight.probing.conditions import (
     ALL_FROZEN,
     FROZEN,
     REMOVED,
@@ -20,7 +20,7 @@ from roadsight.inspection.probe.conditions import (
     UNCHANGED,
     Condition,
 )
-from roadsight.inspection.probe.units import profile_column
+from roadsight.probing.units import profile_column
 from roadsight.reports.style import BLUE, GREEN, INK, ORANGE, SOFT, open_frames
 
 _SLOW, _FAST = [BLUE, "#56b4e9", GREEN], [ORANGE, "#e69f00", "#cc79a7"]

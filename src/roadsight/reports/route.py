@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roadsight.recordings.gps.track import EARTH_RADIUS_M, wrap_longitude
+from roadsight.gps.track import EARTH_RADIUS_M, wrap_longitude
 
 _WIDTH, _HEIGHT, _MARGIN = 800, 420, 36
 _COLOURS = ["#0072b2", "#56b4e9", "#e3c800", "#ee8a00", "#b8202e"]

@@ -1,59 +1,42 @@
 """The report of scored drives. Every list in it is capped, so its size is bounded."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from roadsight.core.defaults import HIGH_PERCENTILE
+from roadsight.core.parallel import ordered_map
+from roadsight.reports.heat import colour_limit, overlay
+from roadsight.reports.media import jpeg_uri, video_uri
 from roadsight.reports.page import render_page
 from roadsight.reports.route import route_drawing
+from roadsight.scoring.moments import CLIP_RATE, Moment
+from roadsight.scoring.results import Results
 
 MOST_TIMELINES = 24
 MOST_ROWS = 300
 _MOST_BARS = 500
 
 
-@dataclass(frozen=True)
-class Moment:
-    video: str
-    start_s: float
-    load: float
-    percentile: float
-    status: str
-    clip_uri: str
-    poster_uri: str
-    map_uri: str = ""
-
-
-def score_report(
-    scores: pd.DataFrame,
-    *,
-    drives: pd.DataFrame,
-    places: pd.DataFrame | None,
-    highest: Sequence[Moment],
-    lowest: Sequence[Moment],
-    thumbnails: Sequence[tuple[str, float, str]],
-    problems: Sequence[str],
-    card: Mapping[str, Any],
-    rating_quantiles: np.ndarray,
-    high_percentile: int,
-    synthetic: bool,
-) -> bytes:
+def score_report(results: Results, moments: Sequence[Moment], *, synthetic: bool) -> bytes:
+    scores, drives, quantiles = results.windows, results.summary, results.rating_quantiles
     pictures = defaultdict(list)
-    for video, time_s, jpeg in thumbnails:
+    for video, time_s, jpeg in results.thumbnails:
         pictures[video].append((time_s, jpeg))
     shown = drives["video"][:MOST_TIMELINES]
     rows = scores[scores["video"].isin(shown)].groupby("video")
-    low = np.fmin(rating_quantiles[1], scores["load"].min())
-    top = np.fmax(rating_quantiles[99], scores["load"].max())
+    low = np.fmin(quantiles[1], scores["load"].min())
+    top = np.fmax(quantiles[99], scores["load"].max())
+    drawn, problems = list(ordered_map(_drawn, moments)), results.problems()
     return render_page(
         "score.html",
         synthetic=synthetic,
-        card=card,
-        high_percentile=high_percentile,
+        card=results.card,
+        high_percentile=HIGH_PERCENTILE,
         totals=drives.sum(numeric_only=True),
         peak=scores["load"].max(),
         drive_count=len(drives),
@@ -62,15 +45,26 @@ def score_report(
             {"video": video, "bars": _bars(rows.get_group(video)), "pictures": pictures[video]}
             for video in shown
         ],
-        scale={"low": low, "top": top, "high": rating_quantiles[high_percentile]},
-        highest=highest,
-        lowest=lowest,
+        scale={"low": low, "top": top, "high": quantiles[HIGH_PERCENTILE]},
+        highest=[moment for moment in drawn if moment["is_high"]],
+        lowest=[moment for moment in drawn if not moment["is_high"]],
         route=route_drawing(scores),
-        places=[] if places is None else places.to_dict("records"),
+        places=results.places.to_dict("records"),
         problems=problems[:MOST_ROWS],
         problem_count=len(problems),
         clock=clock,
     )
+
+
+def _drawn(moment: Moment) -> dict[str, Any]:
+    frames, heat = moment.frames, moment.heat
+    encode = partial(video_uri, frame_rate=CLIP_RATE, crf=25)
+    return moment.window | {
+        "is_high": moment.is_high,
+        "clip_uri": encode(frames),
+        "poster_uri": jpeg_uri(frames[len(frames) // 2], quality=70),
+        "map_uri": "" if heat is None else encode(overlay(frames, heat, colour_limit(heat))),
+    }
 
 
 def clock(seconds: float) -> str:

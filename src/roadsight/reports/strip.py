@@ -5,7 +5,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from roadsight.model import Floats, Pixels
+from roadsight.core.model import Floats, Pixels
 from roadsight.reports.heat import BLUE, ORANGE, WHITE
 
 _COLUMNS = 5

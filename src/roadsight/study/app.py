@@ -12,7 +12,7 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from roadsight.errors import InputError, RoadsightError, name_some
+from roadsight.core.errors import InputError, RoadsightError, name_some
 from roadsight.study.database import Database, StorageError
 from roadsight.study.guard import Guard
 from roadsight.study.live_pairs import LivePairs

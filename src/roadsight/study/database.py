@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from roadsight.errors import InputError, RoadsightError
-from roadsight.storage import PathLike
+from roadsight.core.errors import InputError, RoadsightError
+from roadsight.core.storage import PathLike
 
 DATABASE_FILE = "study.sqlite"
 VERSION = 1
@@ -23,14 +23,14 @@ _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 PRAGMA journal_mode = WAL;
-CREATE TABLE keys (role TEXT PRIMARY KEY, secret TEXT NOT NULL) STRICT;
+CREATE TABLE keys (role TEXT PRIMARY KEY, secret TEXT NOT NULL);
 CREATE TABLE clips (
     id INTEGER PRIMARY KEY,  -- counts from 0 without gaps
     item TEXT NOT NULL UNIQUE,
     file TEXT NOT NULL,
     alias TEXT NOT NULL UNIQUE,  -- its name in URLs, which gives raters no hint
     source_digest TEXT NOT NULL
-) STRICT;
+);
 CREATE TABLE raters (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -43,8 +43,8 @@ CREATE TABLE raters (
     pairs INTEGER NOT NULL,
     excluded INTEGER NOT NULL DEFAULT 0,
     joined REAL NOT NULL
-) STRICT;
-CREATE TABLE browsers (token TEXT PRIMARY KEY, rater INTEGER NOT NULL REFERENCES raters) STRICT;
+);
+CREATE TABLE browsers (token TEXT PRIMARY KEY, rater INTEGER NOT NULL REFERENCES raters);
 CREATE TABLE offers (
     id INTEGER PRIMARY KEY,
     rater INTEGER NOT NULL REFERENCES raters,
@@ -54,7 +54,7 @@ CREATE TABLE offers (
     right_clip INTEGER NOT NULL REFERENCES clips,
     repeats INTEGER REFERENCES offers,
     UNIQUE (rater, position)
-) STRICT;
+);
 CREATE INDEX offers_by_pair ON offers (rater, left_clip, right_clip);
 CREATE TABLE votes (
     id INTEGER PRIMARY KEY,
@@ -62,7 +62,7 @@ CREATE TABLE votes (
     choice TEXT NOT NULL CHECK (choice IN ('left', 'right')),
     response_s REAL NOT NULL,
     received REAL NOT NULL
-) STRICT;
+);
 """
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some
 from roadsight.ratings.feature_hints import FeatureHints, main_components
 from roadsight.tables.reader import TableSource, read_table
 from roadsight.tables.writer import write_table

@@ -11,14 +11,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from roadsight.arguments import as_list
-from roadsight.devices import usable_cores
-from roadsight.errors import InputError, name_some
-from roadsight.progress import progress
-from roadsight.ratings.pairing import Pairing
-from roadsight.recordings.clip_folders import CLIP_LIST, Clips, clips_by_item, read_clip_lists
+from roadsight.core.arguments import as_list
+from roadsight.core.defaults import Pairing
+from roadsight.core.devices import usable_cores
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.progress import progress
+from roadsight.core.storage import PathLike, file_digest
+from roadsight.recordings.clip_folders import CLIP_LIST, Clips, by_item, read_clip_lists
 from roadsight.recordings.find import find_media
-from roadsight.storage import PathLike, file_digest
 from roadsight.study.database import DATABASE_FILE, Database, create_database, is_study
 from roadsight.study.features import reduce_features, save_features
 from roadsight.study.media import copy_for_browsers
@@ -155,8 +155,8 @@ def _record_clip(database: Database, item: str, copy: Path, digest: str) -> None
 
 def _sources_by_item(clips: Clips, study: Path) -> dict[str, Path]:
     own = study.resolve() / CLIPS_FOLDER
-    sources = clips_by_item(
-        [path for path in find_media(clips, stills=True) if path.resolve().parent != own]
+    sources = by_item(
+        path for path in find_media(clips, stills=True) if path.resolve().parent != own
     )
     # Many file systems would give two copies that differ only in case one file.
     spelt: dict[str, Path] = {}

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from roadsight.core.defaults import Pairing
 from roadsight.ratings.converged import ROUGH, fit_converged
 from roadsight.ratings.groups import find_groups
 from roadsight.ratings.outcomes import Outcomes
-from roadsight.ratings.pairing import Pair, PairChooser, Pairing
+from roadsight.ratings.pairing import Pair, PairChooser
 from roadsight.study.database import Database
 from roadsight.study.features import load_hints
 

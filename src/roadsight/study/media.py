@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
+from roadsight.core.storage import write_bytes
 from roadsight.recordings.video import Video
 from roadsight.recordings.writer import Picture, write_video
-from roadsight.storage import write_bytes
 
 MAX_CLIP_S = 30
 _LONGEST_SIDE = 960

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from roadsight.storage import write_json
+from roadsight.core.storage import write_json
 from roadsight.study.database import Database, StorageError
 from roadsight.study.results import read_results
 from roadsight.tables.writer import write_table

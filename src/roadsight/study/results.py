@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 from roadsight.ratings.review import Review
 from roadsight.study.database import VOTES_AND_OFFERS, Database
 
@@ -76,8 +76,8 @@ def set_excluded(database: Database, raters: Collection[str], excluded: bool) ->
     """Stop or resume counting raters' votes, which stay stored either way."""
     with database.transaction():
         for name in raters:
-            change = "UPDATE raters SET excluded = ? WHERE name = ? RETURNING id"
-            if not database.rows(change, excluded, name):
+            database.rows("UPDATE raters SET excluded = ? WHERE name = ?", excluded, name)
+            if not database.value("SELECT changes()"):
                 raise InputError(f"{database.folder}: there is no rater named {name!r}.")
 
 

@@ -11,7 +11,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 from roadsight.study.database import Database
 from roadsight.study.guard import RateLimit, client_address, too_many_requests
 from roadsight.study.owner_reports import make_report

@@ -8,7 +8,7 @@ from typing import Self
 
 import uvicorn
 
-from roadsight.errors import InputError
+from roadsight.core.errors import InputError
 from roadsight.study.app import create_app
 from roadsight.study.database import Database
 

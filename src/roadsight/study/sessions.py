@@ -104,8 +104,8 @@ class Sessions:
             raise HTTPException(422, "Please answer the question about your licence.")
         number = database.value("SELECT count(*) + 1 FROM raters")
         clips = len(self._pairs.mu)
-        (rater,) = database.rows(
-            "INSERT INTO raters VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?) RETURNING *",
+        database.rows(
+            "INSERT INTO raters VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
             number,
             consent.name.strip() or f"{_ANONYMOUS}{number}",
             consent.prolific_study,
@@ -118,7 +118,7 @@ class Sessions:
             time.time(),
         )
         database.rows("INSERT INTO browsers VALUES (?, ?)", consent.token, number)
-        return rater
+        return database.rows("SELECT * FROM raters WHERE id = ?", number)[0]
 
     def _state(self, rater: sqlite3.Row) -> State:
         if rater["screened_out"]:

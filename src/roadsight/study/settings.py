@@ -9,11 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from roadsight.arguments import require_choice
-from roadsight.errors import InputError
-from roadsight.ratings.pairing import Pairing
-from roadsight.storage import write_bytes
-from roadsight.text_files import read_text
+from roadsight.core.arguments import require_choice
+from roadsight.core.defaults import Pairing
+from roadsight.core.errors import InputError
+from roadsight.core.storage import write_bytes
+from roadsight.core.text_files import read_text
 
 SETTINGS_FILE = "study.toml"
 _COMPARISONS_PER_CLIP = {"active": 52, "random": 70}

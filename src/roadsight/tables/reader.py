@@ -12,12 +12,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from roadsight.errors import InputError, name_some
-from roadsight.storage import PathLike
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.storage import PathLike
+from roadsight.core.text_files import check_size
 from roadsight.tables.rows import Rows, readings
 from roadsight.tables.table import Table, column_key
 from roadsight.tables.writer import FORMULA_START
-from roadsight.text_files import check_size
 
 TableSource: TypeAlias = PathLike | pd.DataFrame
 Layouts = Sequence[Sequence[str]]

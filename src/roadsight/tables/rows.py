@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from roadsight.errors import InputError
-from roadsight.text_files import check_size, read_text
+from roadsight.core.errors import InputError
+from roadsight.core.text_files import check_size, read_text
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 _SEPARATORS = ",;\t|"

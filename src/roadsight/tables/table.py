@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from roadsight.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,20 @@ class Table:
             self.refuse(values == "", column, "is empty")
         return values
 
-    def numbers(self, column: str, *, allow_empty: bool = False) -> np.ndarray:
-        """Parse a column written with a decimal point or a decimal comma. Empty cells are NaN."""
+    def numbers(
+        self, column: str, *, allow_empty: bool = False, lenient: bool = False
+    ) -> np.ndarray:
+        """Parse a column written with a decimal point or a decimal comma.
+
+        Empty cells are NaN, and if `lenient`, so is any other cell that is no number.
+        """
         values = self.text(column, allow_empty=True)
         with suppress(pa.ArrowInvalid):
             if np.isfinite(plain := pa.array(values).cast(pa.float64()).to_numpy()).all():
                 return plain.copy()
-        values = self.text(column, allow_empty=allow_empty).str.replace("\u2212", "-")
+        values = self.text(column, allow_empty=allow_empty or lenient).str.replace("\u2212", "-")
+        if lenient:
+            values = values.where(values.str.fullmatch(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?"), "")
         values = blank_if_missing(values) if allow_empty else values
         with_comma = values.str.contains(",", regex=False)
         if with_comma.any():
@@ -53,6 +60,8 @@ class Table:
                 self.refuse(with_comma, column, why)
             values = values.str.replace(",", ".")
         parsed = pd.to_numeric(values, errors="coerce").to_numpy(float)
+        if lenient:
+            return np.where(np.isfinite(parsed), parsed, np.nan)
         self.refuse(~np.isfinite(parsed) & (values != ""), column, "is not a number")
         return parsed
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from roadsight.storage import PathLike, atomic_path, write_bytes
+from roadsight.core.storage import PathLike, atomic_path, write_bytes
 
 FORMULA_START = r"[=+\-@\t\r]"
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from roadsight.core.model import GREY, Floats, Pixels
 from roadsight.features.scene.layout import CHANNELS, COLUMN_OFFSETS, GRID, PATCH, fitted_constants
-from roadsight.model import GREY, Floats, Pixels
 
 CONTENT_SIZE = 5 * CHANNELS
 TEXTURE_SIZE = 4 * CHANNELS
@@ -53,7 +53,7 @@ def describe_view(tokens: Floats, visible: np.ndarray) -> Floats:
         content += [patches.mean(axis=0), patches.max(axis=0)]
     everywhere = np.ones(GRID, bool)
     texture = [part for layer in early for part in (layer[0], within(layer, everywhere).mean(0))]
-    users = _road_users(last[1:]) * visible.ravel()
+    users = road_users(last[1:]) * visible.ravel()
     directions = last[1:] * (visible.ravel() / np.linalg.norm(last[1:], axis=1))[:, None]
     return np.concatenate([*content, *texture, users.ravel(), directions.ravel()])
 
@@ -72,7 +72,7 @@ def compare_views(first: Floats, second: Floats) -> tuple[Floats, RoadUserMaps, 
     return np.mean(pooled, axis=0), users, (1 - likeness).round(4)
 
 
-def _road_users(patches: Floats) -> Floats:
+def road_users(patches: Floats) -> Floats:
     head = fitted_constants()
     # einsum stays on this thread, where BLAS would start more and stall the other workers.
     hidden = np.einsum("pc,hc->ph", patches, head["hidden.weight"]) + head["hidden.bias"]

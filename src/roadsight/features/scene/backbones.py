@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
-from numpy._core._multiarray_umath import __cpu_features__
 
-from roadsight.features.hub import hub_file, quiet_transformers
+from roadsight.core.cache import cached
+from roadsight.core.extras import require_extra
+from roadsight.core.model import Floats, Pixels
+from roadsight.core.storage import file_digest, json_digest
+from roadsight.features.hub import DINOV2, WEIGHTS, hub_file, quiet_transformers, weights_digest
 from roadsight.features.scene import layout
-from roadsight.model import Floats, Pixels
-from roadsight.storage import cache_dir, file_digest, json_digest, write_bytes
 
 
 class Int8Backbone:
@@ -22,10 +24,10 @@ class Int8Backbone:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         # On x86 without VNNI the default int8 kernel overflows. The exact one is slower.
-        if __cpu_features__.get("SSE2") and not __cpu_features__.get("AVX512VNNI"):
+        if cpu_features() & {"SSE2", "AVX512VNNI"} == {"SSE2"}:
             options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
-            _graph_file(), options, providers=["CPUExecutionProvider"]
+            _graph(), options, providers=["CPUExecutionProvider"]
         )
 
     def __call__(self, views: Pixels) -> Floats:
@@ -37,11 +39,12 @@ class TorchBackbone:
     """The model as `transformers` runs it: the plain path, and in half precision the GPU's."""
 
     def __init__(self, device: str, *, half: bool) -> None:
+        require_extra("the float backbone", "torch", "transformers")
         import torch
         from transformers import Dinov2Model
 
-        hub_file(layout.BACKBONE, "config.json")
-        folder = hub_file(layout.BACKBONE, "model.safetensors").parent
+        hub_file(DINOV2, "config.json")
+        folder = hub_file(DINOV2, WEIGHTS).parent
         with quiet_transformers():
             network = Dinov2Model.from_pretrained(folder, use_safetensors=True)
         self.network = network.eval().to(device, torch.float16 if half else torch.float32)
@@ -64,15 +67,18 @@ class TorchBackbone:
             return torch.stack(layers, dim=1).float().cpu().numpy()
 
 
-def _graph_file() -> Path:
-    sources = [layout.CONSTANTS_PATH, Path(layout.__file__), Path(__file__).with_name("graph.py")]
-    key = json_digest([file_digest(source) for source in sources])
-    path = cache_dir() / "graphs" / f"scene-{key[:16]}.onnx"
-    if not path.exists():
+def cpu_features() -> set[str]:
+    return {cv2.getHardwareFeatureName(one) for one in range(64) if cv2.checkHardwareSupport(one)}
+
+
+def _graph() -> bytes:
+    def build() -> bytes:
         from safetensors.numpy import load_file
 
         from roadsight.features.scene.graph import build_graph
 
-        weights = load_file(hub_file(layout.BACKBONE, "model.safetensors"))
-        write_bytes(path, build_graph(weights, layout.fitted_constants()))
-    return path
+        return build_graph(load_file(hub_file(DINOV2, WEIGHTS)), layout.fitted_constants())
+
+    sources = [layout.CONSTANTS_PATH, Path(layout.__file__), Path(__file__).with_name("graph.py")]
+    key = json_digest([weights_digest(DINOV2), *map(file_digest, sources)])
+    return cached(f"graphs/scene-{key[:16]}", build)

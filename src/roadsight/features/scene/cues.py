@@ -5,10 +5,10 @@ Inputs are (moment, row, column) maps; each cue is averaged over the moments.
 
 import numpy as np
 
+from roadsight.core.model import Floats
 from roadsight.features.scene.appearance import RoadUserMaps
 from roadsight.features.scene.layout import COLUMN_OFFSETS
 from roadsight.features.scene.motion import CELL, MotionMaps
-from roadsight.model import Floats
 
 CUE_COUNTS = {"ego": 4, "conflicts": 7, "change": 5, "presence": 12, "visibility": 3}
 

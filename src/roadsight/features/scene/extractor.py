@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from roadsight.devices import choose_device
-from roadsight.errors import InputError
+from roadsight.core.devices import choose_device
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats, InputSpec, Pixels
 from roadsight.features.base import Block, Extractor, Part
+from roadsight.features.hub import DINOV2, weights_digest
 from roadsight.features.scene import layout
 from roadsight.features.scene.appearance import (
     CONTENT_SIZE,
     TEXTURE_SIZE,
     compare_views,
     describe_view,
+    road_users,
     visible_patches,
 )
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.cues import CUE_COUNTS, driving_cues
 from roadsight.features.scene.motion import MotionMaps, motion_maps
-from roadsight.model import Floats, InputSpec, Pixels
 
 _VERSION = 1
 _GATED_CUES = ("presence", "visibility")
@@ -69,6 +71,10 @@ class Scene(Extractor):
         return {"name": "scene", "version": _VERSION}
 
     @property
+    def weights(self) -> dict[str, str]:
+        return {DINOV2: weights_digest(DINOV2)}
+
+    @property
     def backbone(self) -> Callable[[Pixels], Floats]:
         with self._loading:
             if self._backbone is None and self.precision == "int8":
@@ -83,6 +89,11 @@ class Scene(Extractor):
             return np.stack([motion_maps(*pair) for pair in views])
         visible = map(visible_patches, views[:, 0])
         return np.stack(list(map(describe_view, self.backbone(views[:, 0]), visible)))
+
+    def count(self, picture: Pixels) -> list[float]:
+        """Roughly how many people and vehicles a picture shows."""
+        users = road_users(self.backbone(picture[None, self.rows_read])[0, -1, 1:])
+        return users[3:5].sum(axis=1).tolist()
 
     def pool(self, codes: Sequence[Floats]) -> Floats:
         pooled, users, change = compare_views(*codes[:2])

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from roadsight.model_files import open_model_file
+from roadsight.core.model_files import open_model_file
 
-BACKBONE = "facebook/dinov2-small"
 LAYERS = (6, 9, 12)
 CHANNELS = 384
 PATCH = 14

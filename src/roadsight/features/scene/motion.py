@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from roadsight.core.model import Floats, Pixels
 from roadsight.features.scene.layout import GRID
-from roadsight.model import Floats, Pixels
 
 CELL = 7
 _HEIGHT, _WIDTH = GRID[0] * CELL, GRID[1] * CELL

@@ -5,8 +5,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from roadsight.errors import InputError, name_some
-from roadsight.model import Pixels
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.model import Pixels
 from roadsight.recordings.logs.log import Log, warn_skipped
 
 _NEUTRAL, _REACH = 49.0, 50.0

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roadsight.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some
 from roadsight.recordings.logs.log import ImageLog, warn_skipped
 
 STEREO_KEYS = ("cam/image_array_a", "cam/image_array_b")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from roadsight.errors import InputError
-from roadsight.model import Floats
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats
+from roadsight.core.text_files import read_text
 from roadsight.recordings.find import STILL_SUFFIXES
 from roadsight.recordings.logs.log import ImageLog
-from roadsight.text_files import read_text
 
 FULL_THROTTLE_M_S = 30.0
 _USUAL_RATE = 10.0

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadsight.errors import InputError, warn
-from roadsight.model import Floats, Pixels
+from roadsight.core.errors import InputError, warn
+from roadsight.core.model import Floats, Pixels
 from roadsight.recordings.base import Frame, Recording, Signal, Size
 
 GAP_PERIODS = 2.5

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roadsight.errors import InputError
-from roadsight.progress import tracked
+from roadsight.core.errors import InputError
+from roadsight.core.progress import tracked
 from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.logs.donkey import STEREO_KEYS
 

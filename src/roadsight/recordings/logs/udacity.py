@@ -5,12 +5,20 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
+from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
 from roadsight.recordings.logs.log import ImageLog, warn_skipped
+from roadsight.recordings.logs.videos import TABLE_SUFFIXES
 from roadsight.tables.reader import read_table
 
 LOG_NAME = "driving_log.csv"
 _COLUMNS = ("center", "left", "right", "steering", "throttle", "brake", "speed")
 _USUAL_RATE = 14.0
+
+
+def is_udacity(file: Path) -> bool:
+    has_video = bool(files_in(file.parent, VIDEO_SUFFIXES))
+    is_placed = (file.parent / "IMG").is_dir() or (file.name == LOG_NAME and not has_video)
+    return is_placed and file.suffix.lower() in TABLE_SUFFIXES and file.is_file()
 
 
 def open_udacity(file: Path) -> ImageLog:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from roadsight.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some
 from roadsight.recordings.base import Frame, Recording, Signal, Size
 from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
 from roadsight.recordings.logs.log import GAP_PERIODS, warn_skipped
@@ -91,10 +92,23 @@ def read_controls(path: Path) -> dict[str, Signal]:
     return {"steer": Signal(times_s, steer), "throttle": Signal(times_s, throttle)}
 
 
-def videos_for(table: Path) -> list[Path]:
-    """The videos named after a table or, failing that, all those in its folder."""
+def open_table(table: Path) -> VideoLog:
+    """With the videos named after it or, failing that, all those in its folder."""
     videos = files_in(table.parent, VIDEO_SUFFIXES)
-    return left_then_right(table, [video for video in videos if _goes_with(video, table)] or videos)
+    named = [video for video in videos if _goes_with(video, table)]
+    return VideoLog(left_then_right(table, named or videos), table)
+
+
+def is_one_view(folder: Path) -> bool:
+    """Whether a folder holds only one video, or a left and a right one."""
+    with suppress(InputError):
+        left_then_right(folder, files_in(folder, VIDEO_SUFFIXES))
+        return not files_in(folder, TABLE_SUFFIXES)
+    return False
+
+
+def open_cameras(folder: Path) -> VideoLog:
+    return VideoLog(left_then_right(folder, files_in(folder, VIDEO_SUFFIXES)), None)
 
 
 def table_for(video: Path) -> Path | None:

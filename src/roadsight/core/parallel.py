@@ -1,0 +1,30 @@
+"""Running work on every core. Decoders and networks release the GIL, so threads are enough."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from roadsight.core.devices import usable_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_QUEUED_PER_WORKER = 4
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Result]:
+    """Like `map`, but side by side. It reads only a little ahead, so memory stays flat."""
+    workers = workers or usable_cores()
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            while running and (running[0].done() or len(running) > _QUEUED_PER_WORKER * workers):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

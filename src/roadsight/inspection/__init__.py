@@ -1,1 +1,0 @@
-"""Finding out what the outputs of a video model rest on."""

@@ -1,1 +1,0 @@
-"""Scoring files in resumable pieces, on one machine or a cluster."""

@@ -1,0 +1,104 @@
+"""Scoring a list of files on an engine, and gathering the results."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+
+from roadsight.core.progress import progress
+from roadsight.load.model import LoadModel
+from roadsight.recordings.camera_names import camera_of, numbers_in
+from roadsight.scoring.drives import Drive, group_drives
+from roadsight.scoring.engines import Engine
+from roadsight.scoring.pieces import MOST_THUMBNAILS, Piece, split_drive
+from roadsight.scoring.results import Results, Thumbnail
+from roadsight.scoring.sources import SourceFile
+from roadsight.scoring.window import Reading
+from roadsight.scoring.worker import Row, Scored
+
+_FEW_FILES = 50
+_WINDOWS_BEFORE_PACKING = 20_000
+
+
+def score_files(
+    files: list[SourceFile], model: LoadModel, engine: Engine, *, hop_s: float, join: bool
+) -> Results:
+    results = Results(model.card, model.rating_quantiles)
+    if join:
+        files = sorted(files, key=lambda file: (camera_of(file.name), numbers_in(file.name)))
+
+    def pieces() -> Iterator[Piece]:
+        for drive in group_drives(engine.survey(files), join=join):
+            first = drive[0].survey
+            if first.failure:
+                results.failures[first.file.name] = first.failure
+            else:
+                results.drives[first.file.name] = drive
+                fine = len(files) <= _FEW_FILES
+                yield from split_drive(drive, model.spec.duration_s, hop_s, fine=fine)
+
+    gathered = Gatherer(results)
+    with progress("Scoring", sum(file.size for file in files)) as advance:
+        for scored in engine.score(pieces()):
+            gathered.add(scored)
+            survey = scored.piece.files[0].survey
+            advance(
+                survey.file.size * min(1, len(scored.piece.starts_s) * hop_s / survey.duration_s)
+            )
+    scores = gathered.table()
+    results.windows = _with_files(scores, results.drives) if join else scores
+    for name in results.drives.keys() - set(scores["video"][scores["status"] != "damaged"]):
+        location = results.drives[name][0].survey.file.location
+        results.failures.setdefault(name, f"{location}: the file is damaged in every window.")
+    return results
+
+
+def _with_files(scores: pd.DataFrame, drives: dict[str, Drive]) -> pd.DataFrame:
+    """Add the file in which each window of a joined drive starts, and when."""
+    names, seconds = np.empty(len(scores), object), scores["start_s"].to_numpy(copy=True)
+    for video, rows in scores.groupby("video").indices.items():
+        starts_s = np.array([file.start_s for file in drives[video]])
+        places = np.searchsorted(starts_s, seconds[rows] + 1e-3) - 1
+        names[rows] = [drives[video][place].survey.file.name for place in places]
+        seconds[rows] -= starts_s[places]
+    return scores.assign(file=names, file_start_s=seconds.clip(0).round(3))
+
+
+class Gatherer:
+    """Packs rows into tables as they come, and thins thumbnails, so that memory stays small."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._tables: list[pd.DataFrame] = []
+        self._rows: list[Row] = []
+        self._thumbnails_seen, self._stride = 0, 1
+
+    def add(self, scored: Scored) -> None:
+        piece = scored.piece
+        if scored.failure:
+            self._results.failures[piece.files[0].survey.file.name] = scored.failure
+        for row in scored.windows:
+            if jpeg := row.pop("thumbnail", None):
+                self._keep(Thumbnail(piece.drive, row["start_s"], jpeg))
+            self._rows.append({"video": piece.drive, **row})
+        if len(self._rows) > _WINDOWS_BEFORE_PACKING:
+            self._pack()
+
+    def table(self) -> pd.DataFrame:
+        self._pack()
+        return pd.concat(self._tables, ignore_index=True)
+
+    def _keep(self, thumbnail: Thumbnail) -> None:
+        kept = self._results.thumbnails
+        if self._thumbnails_seen % self._stride == 0:
+            kept.append(thumbnail)
+        self._thumbnails_seen += 1
+        if len(kept) > MOST_THUMBNAILS:
+            kept[:], self._stride = kept[::2], self._stride * 2
+
+    def _pack(self) -> None:
+        types = {"video": "str", "start_s": float, "end_s": float}
+        types |= {one.name: "str" if one.type is str else float for one in fields(Reading)}
+        self._tables.append(pd.DataFrame(self._rows, columns=list(types)).astype(types))
+        self._rows = []

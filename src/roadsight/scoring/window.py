@@ -1,0 +1,67 @@
+"""Scoring one window. Files, clusters and live cameras all go through here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from roadsight.core.errors import InputError
+from roadsight.features.windows import WindowEncoder
+from roadsight.load.model import LoadModel
+from roadsight.recordings.base import Frame
+from roadsight.recordings.blank import picture_fault
+
+SHORTEST_HOP_S = 0.05
+_NEGLIGIBLE_S = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What is known of one window. Each field is a column of the scores and of live events."""
+
+    load: float | None = None
+    percentile: float | None = None
+    status: str
+
+
+class WindowScorer:
+    """Scores the windows of one recording, given in time order."""
+
+    def __init__(self, model: LoadModel, *, is_still: bool = False) -> None:
+        self._model, self._status = model, "still" if is_still else "ok"
+        self._encode = WindowEncoder(model.extractor)
+
+    def __call__(self, frames: Sequence[Frame]) -> Reading:
+        if fault := window_fault(frames):
+            return Reading(status=fault)
+        model, features = self._model, self._encode(frames)[None]
+        load = round(float(model.head.predict(features)[0]), 3)
+        return Reading(
+            load=load,
+            percentile=float(model.percentile(load).round(1)),
+            status="unfamiliar" if model.familiarity.strangeness(features)[0] > 1 else self._status,
+        )
+
+
+def window_fault(frames: Sequence[Frame]) -> str | None:
+    """Return `damaged`, `black` or `blocked` if any frame that the model would read is."""
+    if any(frame.damaged for frame in frames):
+        return "damaged"
+    return next(filter(None, (picture_fault(frame.pixels[0]) for frame in frames)), None)
+
+
+def check_hop(hop_s: float) -> None:
+    if not (math.isfinite(hop_s) and hop_s >= SHORTEST_HOP_S):
+        raise InputError(f"the hop must be at least {SHORTEST_HOP_S} seconds, not {hop_s}.")
+
+
+def window_starts(duration_s: float, window_s: float, hop_s: float) -> list[float]:
+    """A start every hop. If they leave a remainder, one more window ends with the video."""
+    last_s = max(0.0, duration_s - window_s)
+    starts = (np.arange(int(last_s / hop_s + 1e-6) + 1) * hop_s).round(6).tolist()
+    return [*starts, round(last_s, 3)] if last_s - starts[-1] > _NEGLIGIBLE_S else starts
+
+
+def is_too_short(duration_s: float, window_s: float) -> bool:
+    return duration_s < window_s - _NEGLIGIBLE_S - 1e-6

@@ -1,0 +1,129 @@
+"""The two tasks that every engine runs: survey a file, and score a piece."""
+
+import base64
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any
+
+import cv2
+
+from roadsight import __version__
+from roadsight.core.devices import usable_cores
+from roadsight.core.errors import InputError
+from roadsight.core.model import Pixels
+from roadsight.core.storage import json_digest
+from roadsight.features.windows import window_frames
+from roadsight.load.model import LoadModel
+from roadsight.outputs.folder import Folder
+from roadsight.recordings.base import Recording, Size
+from roadsight.scoring.drives import DriveRecording, Survey
+from roadsight.scoring.pieces import Piece, choose_cuts
+from roadsight.scoring.sources import SourceFile
+from roadsight.scoring.window import Reading, WindowScorer, is_too_short
+
+PIECES_FOLDER = ".pieces"
+_THUMBNAIL_PIXELS = 192 * 108
+
+
+Row = dict[str, Any]
+"""A window's `start_s` and `end_s`, the fields of its `Reading`, and perhaps a `thumbnail`."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    piece: Piece
+    windows: list[Row]
+    failure: str = ""
+
+
+class Worker:
+    """With a `store`, each task's result is saved there and never computed again."""
+
+    def __init__(self, model: LoadModel, store: Folder | None) -> None:
+        self.model, self.store = model, store
+        self.stopping = threading.Event()
+        self._fingerprint = model.fingerprint
+        self._opened = lru_cache(maxsize=5 * usable_cores() + 12)(SourceFile.open)
+        self._opening: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def open(self, file: SourceFile) -> Recording:
+        with self._opening[file.location]:
+            return self._opened(file)
+
+    def survey(self, file: SourceFile) -> Survey:
+        try:
+            return Survey(file, **self._stored([file], [], lambda: self._facts(file)))
+        except InputError as error:
+            return Survey(file, failure=str(error))
+
+    def score(self, piece: Piece) -> Scored:
+        files = [file.survey.file for file in piece.files]
+        starts_s = [file.start_s for file in piece.files]
+        key = [self._fingerprint, starts_s, piece.starts_s, piece.thumbnail_every]
+        try:
+            return Scored(piece, self._stored(files, key, lambda: self._windows(piece)))
+        except InputError as error:
+            return self.failed(piece, str(error))
+
+    def failed(self, piece: Piece, why: str) -> Scored:
+        return Scored(piece, self._unscored(piece, "damaged"), why)
+
+    def _stored(self, files: list[SourceFile], key: list[Any], compute: Callable[[], Any]) -> Any:
+        versions = [file.version for file in files]
+        if self.store is None or not all(versions):
+            return compute()
+        key = [[field.name for field in fields(Reading)], versions, key]
+        name = f"{PIECES_FOLDER}/{json_digest([__version__, key])[:32]}.json"
+        with suppress(ValueError):  # an empty or damaged entry is simply made again
+            return json.loads(self.store.read(name) or b"")
+        result = compute()
+        self.store.write(name, json.dumps(result).encode())
+        return result
+
+    def _facts(self, file: SourceFile) -> dict[str, Any]:
+        video = self.open(file)
+        return {
+            "duration_s": video.duration_s,
+            "frame_rate": video.frame_rate,
+            "cuts_s": choose_cuts(video.keyframe_times_s, video.duration_s),
+            "is_still": video.is_still,
+            "cut_short": video.cut_short,
+        }
+
+    def _windows(self, piece: Piece) -> list[Row]:
+        recording, spec = DriveRecording(piece.files, self.open), self.model.spec
+        is_still = piece.files[0].survey.is_still
+        if is_too_short(recording.duration_s, spec.duration_s) and not is_still:
+            return self._unscored(piece, "short")
+        score, rows = WindowScorer(self.model, is_still=is_still), self._unscored(piece, "damaged")
+        for number, frames in enumerate(window_frames(recording, spec, piece.starts_s)):
+            if self.stopping.is_set():
+                raise CancelledError
+            row = rows[number]
+            if recording.is_intact(row["start_s"], row["end_s"]):
+                row |= vars(score(frames))
+            if row["status"] != "damaged" and number % piece.thumbnail_every == 0:
+                row["thumbnail"] = thumbnail(frames[0].pixels[0], recording.size)
+        return rows
+
+    def _unscored(self, piece: Piece, status: str) -> list[Row]:
+        window_s, last_s = self.model.spec.duration_s, piece.files[-1].end_s
+        blank = vars(Reading(status=status))
+        return [
+            {"start_s": start_s, "end_s": round(min(start_s + window_s, last_s), 3), **blank}
+            for start_s in piece.starts_s
+        ]
+
+
+def thumbnail(pixels: Pixels, shape: Size) -> str:
+    scale = (_THUMBNAIL_PIXELS / (shape[0] * shape[1])) ** 0.5
+    size = max(1, round(shape[1] * scale)), max(1, round(shape[0] * scale))
+    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)[..., ::-1]
+    options = [cv2.IMWRITE_JPEG_QUALITY, 55, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return base64.b64encode(cv2.imencode(".jpg", small, options)[1].tobytes()).decode()

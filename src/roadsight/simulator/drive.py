@@ -1,0 +1,129 @@
+"""The driving world: a small stereo car whose controls show only in how the picture moves."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats
+from roadsight.recordings.base import Signal
+from roadsight.simulator import nature
+from roadsight.simulator.renderer import Landscape, Lens, Pose, RenderedDrive
+from roadsight.simulator.shapes import Shape, cutout, join
+from roadsight.simulator.textures import Canvas, Random, Texture, opaque, rough_noise
+
+TOP_SPEED_M_S = 1.6
+TOP_TURN_RAD_S = 0.6
+BASELINE_M = 0.12
+LONGEST_S = 10 * 3600
+_STEPS_PER_S = 100
+_FIELD_M = 48.0
+
+
+class WorldDrive(RenderedDrive):
+    """A drive over open ground, among objects that are placed with no regard to its path.
+
+    `steer` (-1 to 1, right is positive) sets the rate of turn, and `throttle` (0 to 1) the
+    speed. The seed sets the controls, the textures and the objects.
+    """
+
+    frame_rate = 20.0
+    size = (94, 168)
+    cameras = 2
+    lens = Lens(height_m=0.6, focal=(100 / 94, 100 / 168), horizon=0.4)
+
+    def __init__(self, seconds: float = 60.0, seed: int = 0) -> None:
+        if not 0 < seconds <= LONGEST_S:
+            raise InputError(
+                f"a simulated drive lasts more than 0 and at most {LONGEST_S // 60} minutes, "
+                f"not {seconds / 60:g}."
+            )
+        self.name, self.duration_s, self.seed = f"world-{seed}", float(seconds), seed
+        random = np.random.default_rng(seed)
+        self._times = np.arange(round(seconds * _STEPS_PER_S) + 2) / _STEPS_PER_S
+        self._steer = _wander(random, self._times)
+        self._throttle = 0.5 + 0.5 * _wander(random, self._times)
+        self._heading = random.uniform(0, 2 * np.pi) + _integral(self._steer * TOP_TURN_RAD_S)
+        self._x = _integral(self._throttle * TOP_SPEED_M_S * np.sin(self._heading))
+        self._z = _integral(self._throttle * TOP_SPEED_M_S * np.cos(self._heading))
+        self.landscape = Landscape(
+            sky=nature.sky(random, (64, 768), hills=0.3),
+            ground=_ground(random),
+            ground_m=(16, 16),
+            straight=False,
+            haze=(150, 166, 168),
+            haze_m=70,
+            seen_m=(1.2, 18),
+        )
+        self._objects = _objects(random)
+
+    @property
+    def signals(self) -> Mapping[str, Signal]:
+        return {
+            "steer": Signal(self._times, self._steer),
+            "throttle": Signal(self._times, self._throttle),
+        }
+
+    def scene_at(self, time_s: float) -> tuple[list[Pose], Shape]:
+        x, z, heading = (
+            float(np.interp(time_s, self._times, track))
+            for track in (self._x, self._z, self._heading)
+        )
+        poses = [
+            Pose(x + side * np.cos(heading), z - side * np.sin(heading), heading)
+            for side in (-BASELINE_M / 2, BASELINE_M / 2)
+        ]
+        # The field of objects repeats, so the car never leaves it.
+        corner = np.array([x, z]) - _FIELD_M / 2
+        anchors = (self._objects.anchors - corner) % _FIELD_M + corner
+        return poses, replace(self._objects, anchors=anchors)
+
+
+def _wander(random: Random, times_s: Floats, waves: int = 16) -> Floats:
+    """A smooth signal between -1 and 1, made of waves that last 8 to 40 seconds."""
+    periods_s = 8 * 5 ** ((np.arange(waves) + random.random(waves)) / waves)
+    total = np.zeros_like(times_s)
+    for period_s in periods_s:
+        total += np.sin(2 * np.pi * (times_s / period_s + random.random()))
+    return np.tanh(0.7 * total / np.sqrt(waves / 2))
+
+
+def _integral(rate: Floats) -> Floats:
+    return np.append(0, np.cumsum(rate[1:] + rate[:-1])) / (2 * _STEPS_PER_S)
+
+
+def _ground(random: Random) -> Texture:
+    """Patches of grass, earth and sand, with detail from metres down to centimetres."""
+    shape = (1024, 1024)
+    colours = np.full((*shape, 3), (92, 122, 62), np.float32)
+    for patch in ((126, 98, 72), (176, 162, 126)):
+        cover = np.clip(rough_noise(random, shape, (8, 8), 5) * 2 - 0.6, 0, 1)[..., None]
+        colours += (np.array(patch, np.float32) - colours) * cover
+    return opaque(colours * (1 + 0.11 * rough_noise(random, shape, (32, 32), 4, 1.0)[..., None]))
+
+
+def _objects(random: Random, count: int = 130) -> Shape:
+    kinds = [nature.tree(random, 3.0), nature.tree(random, 2.2), nature.tree(random, 0.7, trunk=0)]
+    kinds += [_marker(random) for _ in range(6)]
+    return join(
+        [
+            kinds[random.integers(len(kinds))]
+            .scaled(random.uniform(0.7, 1.3))
+            .moved(*random.uniform(0, _FIELD_M, 2))
+            for _ in range(count)
+        ]
+    )
+
+
+def _marker(random: Random) -> Shape:
+    """A striped post, cone or barrel."""
+    width, height, taper = random.uniform((0.15, 0.5, 0.2), (0.6, 1.4, 1.0))
+    canvas = Canvas(width + 0.06, height + 0.03, 100)
+    colours = random.permutation([225, random.uniform(40, 200), 40]), (235, 235, 228)
+    for band in range(5):
+        foot, top = (width / 2 * (1 - (1 - taper) * edge / 5) for edge in (band, band + 1))
+        low, high = height * band / 5, height * (band + 1) / 5
+        canvas.polygon([(-foot, low), (foot, low), (top, high), (-top, high)], colours[band % 2])
+    canvas.shade(np.array([[0.75, 1.0, 1.0, 0.75]]))
+    return cutout(canvas)
