@@ -2,24 +2,24 @@
 
 import asyncio
 import logging
-import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from roadsight.core.errors import InputError, RoadsightError, name_some
 from roadsight.study.database import Database, StorageError
-from roadsight.study.guard import Guard
 from roadsight.study.live_pairs import LivePairs
 from roadsight.study.results import missing_clips
-from roadsight.study.routes import add_page, clip_server, owner_routes, rater_routes
+from roadsight.study.routes import clip_server, owner_routes, rater_routes
 from roadsight.study.sessions import Sessions
 from roadsight.study.settings import read_settings
+from roadsight.web.app import guarded_app
+from roadsight.web.files import add_page
+from roadsight.web.guard import needs_key
 
 _REFIT_EVERY_S = 0.25
 _log = logging.getLogger(__name__)
@@ -46,28 +46,19 @@ def create_app(folder: Path) -> FastAPI:
         pairs.close()
         database.close()
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.add_middleware(Guard)
+    # Raters come through tunnels and proxies, under any name.
+    app = guarded_app(hosts=None, lifespan=lifespan)
     app.add_exception_handler(StorageError, _cannot_store)
-    app.add_exception_handler(RequestValidationError, _malformed)
     clip = clip_server(folder)
     for role, prefix, router in (
         ("rater", "/study", rater_routes(Sessions(database, settings, pairs), settings)),
         ("owner", "/owner", owner_routes(folder, settings)),
     ):
         router.get("/clips/{alias}")(clip)
-        add_page(router, role)
-        has_key = Depends(_key_check(database.secret(role)))
+        add_page(router, files("roadsight.study") / "static", f"{role}.html")
+        has_key = needs_key(database.secret(role))
         app.include_router(router, prefix=prefix + "/{key}", dependencies=[has_key])
     return app
-
-
-def _key_check(secret: str) -> Callable[[str], Any]:
-    async def check(key: str) -> None:
-        if not secrets.compare_digest(key.encode(), secret.encode()):
-            raise HTTPException(404, "This link is not valid. Check that you have all of it.")
-
-    return check
 
 
 def _check_clips(database: Database) -> None:
@@ -90,10 +81,3 @@ async def _keep_refitting(pairs: LivePairs, stop: asyncio.Event) -> None:
 def _cannot_store(_: Request, error: Exception) -> Response:
     _log.error("error: %s Raters' pages keep their answers and try again.", error)
     return JSONResponse({"detail": "The study cannot save just now."}, 503)
-
-
-def _malformed(_: Request, error: Exception) -> Response:
-    """FastAPI's own reply repeats the input, and fails on a NaN in it."""
-    assert isinstance(error, RequestValidationError)
-    fields = name_some(fault["loc"][-1] for fault in error.errors())
-    return JSONResponse({"detail": f"The request has an unusable value for: {fields}."}, 422)

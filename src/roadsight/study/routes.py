@@ -3,31 +3,24 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from roadsight.core.errors import InputError
 from roadsight.study.database import Database
-from roadsight.study.guard import RateLimit, client_address, too_many_requests
 from roadsight.study.owner_reports import make_report
 from roadsight.study.owner_view import OwnerView
 from roadsight.study.results import CLIPS_FOLDER, TABLE_NAMES, set_excluded
 from roadsight.study.sessions import Consent, Label, Sessions, Visitor, Vote
 from roadsight.study.settings import Settings
+from roadsight.web.files import media_response
+from roadsight.web.guard import RateLimit, client_address, too_many_requests
 
 _WORDING = {"title", "question", "hint", "instructions", "consent", "licence_question"}
-_MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".mp4": "video/mp4",
-    ".jpg": "image/jpeg",
-}
 
 
 class Exclusion(BaseModel):
@@ -95,20 +88,6 @@ def owner_routes(folder: Path, settings: Settings) -> APIRouter:
     return router
 
 
-def add_page(router: APIRouter, role: str) -> None:
-    static = {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
-
-    @router.get("/static/{name}")
-    async def asset(name: str) -> Response:
-        if name not in static:
-            raise HTTPException(404)
-        return Response(static[name], media_type=_MEDIA_TYPES[Path(name).suffix])
-
-    @router.get("/")
-    async def page() -> Response:
-        return await asset(f"{role}.html")
-
-
 def clip_server(folder: Path) -> Callable[[str, Request], Any]:
     known: dict[str, str] = {}
 
@@ -122,11 +101,6 @@ def clip_server(folder: Path) -> Callable[[str, Request], Any]:
         if alias not in known:
             await asyncio.to_thread(look_up, alias)
         path = folder / CLIPS_FOLDER / Path(known[alias]).name
-        headers = {"Cache-Control": "private, max-age=86400, immutable"}
-        media_type = _MEDIA_TYPES[path.suffix]
-        if "range" in request.headers:
-            return FileResponse(path, headers=headers, media_type=media_type)
-        # Raters fetch whole clips, and one read costs far less than streaming.
-        return Response(await asyncio.to_thread(path.read_bytes), 200, headers, media_type)
+        return await media_response(path, request, immutable=True)
 
     return clip

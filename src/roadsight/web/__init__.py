@@ -1,0 +1,1 @@
+"""What every page that roadsight serves shares: listening, guarding and sending files."""
