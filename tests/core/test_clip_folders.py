@@ -37,3 +37,8 @@ def test_a_list_of_drives_that_names_no_clips_is_refused(folder):
 def test_clips_with_no_location_share_none(folder):
     (folder / "clips.csv").write_text("clip,location_group\n007,NA\ncafé,3\n", "utf-8")
     assert match_clips(folder, RATINGS)["location"].tolist() == ["", "3"]
+
+
+def test_labels_may_give_the_address_that_a_clip_was_shown_from(folder):
+    names = ["/data/upload/3/1a2b3c4d-007.jpg", "https://example.org/set/caf%C3%A9.jpg?v=2"]
+    assert match_clips(folder, RATINGS.assign(item=names))["item"].tolist() == ["007", "café"]

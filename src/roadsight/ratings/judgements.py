@@ -1,15 +1,21 @@
 """Reading pairwise judgements in the forms that studies record them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from roadsight.core.errors import InputError, name_some, warn
-from roadsight.tables.reader import TableSource, read_table
-from roadsight.tables.table import Table, column_key
+from roadsight.core.errors import InputError, name_some
+from roadsight.ratings.mixups import refuse_several_questions, warn_of_look_alikes
+from roadsight.ratings.other_tools import (
+    LABEL_STUDIO_LAYOUT,
+    answered_trials,
+    counted_rows,
+    from_label_studio,
+)
+from roadsight.tables.extra_rows import warn_if_pasted_twice
+from roadsight.tables.reader import Aliases, MissingColumns, TableSource, read_table
+from roadsight.tables.table import Table, blank_if_missing, column_key
 
 JUDGEMENT_LAYOUTS = (
     ("winner", "loser"),
@@ -17,24 +23,28 @@ JUDGEMENT_LAYOUTS = (
     ("left", "right", "left_won"),
     ("left", "right", "winner"),
 )
-JUDGEMENT_ALIASES: Mapping[str, Sequence[str]] = {
+JUDGEMENT_ALIASES: Aliases = {
     "winner": ("chosen", "candidate_chosen"),
     "loser": ("not_chosen", "notchosen", "candidate_not_chosen"),
-    "left": ("condition_a", "item_a"),
-    "right": ("condition_b", "item_b"),
-    "choice": (),
+    "left": ("condition_a", "item_a", "input_left"),
+    "right": ("condition_b", "item_b", "input_right"),
+    "choice": ("answer_choice",),
     "left_won": ("is_a_selected",),
-    "rater": ("judge", "observer", "participant", "annotator", "worker", "rater_id"),
+    "rater": (
+        *("judge", "observer", "participant", "annotator", "worker", "rater_id"),
+        *("workerid", "worker_id", "participant_id", "subject_id", "prolific_pid"),
+    ),
     "tie": ("draw",),
-    "response_s": (),
+    "response_s": ("lead_time", "worktimeinseconds"),
     "within": (),
 }
 """Each role that a column can play, and the other names that give it that role."""
 
-_LEFT_WORDS = ["left", "l", "a", "first"]
-_RIGHT_WORDS = ["right", "r", "b", "second"]
+_LEFT_WORDS = ["left", "l", "a", "first", "arrowleft", "leftarrow"]
+_RIGHT_WORDS = ["right", "r", "b", "second", "arrowright", "rightarrow"]
 _TIE_WORDS = ["tie", "draw", "equal", "same"]
 _YES, _NO = ["1", "1.0", "true", "yes", "y"], ["0", "0.0", "false", "no", "n"]
+_NOT_TRUTH = "is not 1 or 0, true or false, yes or no"
 
 
 def read_judgements(
@@ -43,7 +53,8 @@ def read_judgements(
     """Return `winner,loser,rater,tie,left,response_s`, a row for each judgement.
 
     `columns` maps roles to unusual column names, such as `{"winner": "picked"}`. Where the
-    source does not say, `rater` and `left` are empty and `response_s` is NaN.
+    source does not say, `rater` and `left` are empty and `response_s` is NaN. A study's export
+    keeps its `vote_order` and `pairing` too.
     """
     named = dict(columns or {})
     if unknown := set(named) - set(JUDGEMENT_ALIASES):
@@ -51,43 +62,59 @@ def read_judgements(
             f"{name_some(sorted(unknown))} is no role of a column; "
             f"the roles are {', '.join(JUDGEMENT_ALIASES)}."
         )
-    deciding = set(named) & {"winner", "loser", "choice", "left_won"}
-    layouts = [layout for layout in JUDGEMENT_LAYOUTS if deciding <= set(layout)]
-    if not layouts:
-        raise InputError(
-            f"name only one way to tell who won, not {' and '.join(sorted(deciding))}."
-        )
-    renamed = [tuple(named.get(role, role) for role in layout) for layout in layouts]
+    return judgements_in(*find_judgements(source, named))
+
+
+def find_judgements(
+    source: TableSource,
+    named: Mapping[str, str],
+    *other_layouts: Sequence[str],
+    aliases: Aliases = JUDGEMENT_ALIASES,
+) -> tuple[Table, Mapping[str, str]]:
+    """Return the table, and `named` with the roles that only its cells could show."""
     taken = {column_key(name) for name in named.values()}
     aliases = {
         role: [other for other in others if other not in taken]
-        for role, others in JUDGEMENT_ALIASES.items()
+        for role, others in aliases.items()
         if role not in named
     }
-    table = read_table(source, *renamed, aliases=aliases)
-    return judgements_in(table, layouts[renamed.index(table.layout)], named)
+    try:
+        table = read_table(source, *_layouts(named), *other_layouts, aliases=aliases)
+    except MissingColumns as missing:
+        try:
+            table = read_table(source, LABEL_STUDIO_LAYOUT, aliases=aliases)
+        except MissingColumns:
+            raise missing from None
+    return from_label_studio(table, named) if table.has("annotation_id") else (table, named)
 
 
-def judgements_in(table: Table, layout: Sequence[str], named: Mapping[str, str]) -> pd.DataFrame:
-    """Turn a table with one of `JUDGEMENT_LAYOUTS` into the standard columns."""
-    table = _counted_votes(table)
+def judgements_in(table: Table, named: Mapping[str, str]) -> pd.DataFrame:
+    """Turn what `find_judgements` returns into the standard columns."""
     name = {role: named.get(role, role) for role in JUDGEMENT_ALIASES}
+    layouts = _layouts(named)
+    layout = next((one for one in layouts if all(map(table.has, one))), next(iter(layouts)))
+    warn_if_pasted_twice(table)
+    table = answered_trials(counted_rows(table), *(*layout, "")[:3])
+    same = table.text(layout[0]) == table.text(layout[1])
+    table = table.leave_out(same, "compare an item with itself")
 
     def optional(role: str) -> pd.Series:
         if role in named or table.has(role):
             return table.text(name[role], allow_empty=True)
         return pd.Series("", index=table.cells.index, dtype="str")
 
-    first, second = table.text(name[layout[0]]), table.text(name[layout[1]])
     tie = np.zeros(len(table), bool)
     if (optional("tie") != "").any():
-        tie = _truth(table, name["tie"], yes=[*_YES, "tie", "draw"], no=[*_NO, ""])
+        table, tie = _ties(table, name["tie"])
+    first, second = table.text(layout[0]), table.text(layout[1])
     if len(layout) == 2:
         first_won = np.ones(len(table), bool)
-    elif layout[2] == "left_won":
-        first_won = _truth(table, name["left_won"], yes=_YES, no=_NO)
+    elif layouts[layout] == "left_won":
+        words = table.text(layout[2], allow_empty=True).str.lower()
+        table.refuse(~words.isin(_YES + _NO), layout[2], _NOT_TRUTH)
+        first_won = words.isin(_YES).to_numpy(bool)
     else:
-        first_won, tie = _choices(table, name[layout[2]], first, second, tie)
+        first_won, tie = _choices(table, layout[2], first, second, tie)
 
     winner, loser = first.where(first_won, second), second.where(first_won, first)
     left = optional("left")
@@ -95,36 +122,46 @@ def judgements_in(table: Table, layout: Sequence[str], named: Mapping[str, str])
     if "within" in named:
         prefix = table.text(named["within"]) + "/"
         winner, loser, left = prefix + winner, prefix + loser, (prefix + left).where(left != "", "")
-    timed = (optional("response_s") != "").any()
+    refuse_several_questions(table, winner, loser, used=set(map(column_key, name.values())))
+    warn_of_look_alikes(table, winner, loser)
     judgements = pd.DataFrame(
-        {
-            "winner": winner,
-            "loser": loser,
-            "rater": optional("rater"),
-            "tie": tie,
-            "left": left,
-            "response_s": table.numbers(name["response_s"], allow_empty=True) if timed else np.nan,
-        }
+        {"winner": winner, "loser": loser, "rater": optional("rater"), "tie": tie, "left": left}
     )
-    return _without_self_comparisons(judgements, table.path)
+    if (optional("response_s") != "").any():
+        judgements["response_s"] = table.optional_numbers(name["response_s"])
+    elif table.has("trial_type") and table.has("rt"):  # jsPsych counts milliseconds
+        judgements["response_s"] = table.optional_numbers("rt") / 1000
+    else:
+        judgements["response_s"] = np.nan
+    if table.has("vote_order"):
+        judgements["vote_order"] = table.optional_numbers("vote_order")
+        judgements["pairing"] = table.cells.get("pairing", "")
+    return judgements.reset_index(drop=True)
 
 
-def _counted_votes(table: Table) -> Table:
-    """A study's votes.csv also holds practice, checks and the votes of excluded raters."""
-    if not all(map(table.has, ("position", "kind", "excluded", "choice"))):
-        return table
-    counted = (table.text("kind") == "main") & ~_truth(table, "excluded", yes=_YES, no=_NO)
-    if not counted.any():
-        raise InputError(f"{table.path}: none of the study's votes counts.")
-    if not counted.all():
-        warn(f"{table.path}: {(~counted).sum()} practice, check and excluded votes are left out.")
-    return replace(table, cells=table.cells[counted])
+def _layouts(named: Mapping[str, str]) -> dict[tuple[str, ...], str]:
+    """The sets of columns that fit the names given, each with the role of its last column."""
+    deciding = set(named) & {"winner", "loser", "choice", "left_won"}
+    layouts = {
+        tuple(named.get(role, role) for role in layout): layout[-1]
+        for layout in JUDGEMENT_LAYOUTS
+        if deciding <= set(layout)
+    }
+    if not layouts:
+        raise InputError(
+            f"name only one way to tell who won, not {' and '.join(sorted(deciding))}."
+        )
+    return layouts
 
 
-def _truth(table: Table, column: str, *, yes: list[str], no: list[str]) -> np.ndarray:
-    words = table.text(column, allow_empty=True).str.lower()
-    table.refuse(~words.isin(yes + no), column, "is not 1 or 0, true or false, yes or no")
-    return words.isin(yes).to_numpy(bool)
+def _ties(table: Table, column: str) -> tuple[Table, np.ndarray]:
+    """A few unreadable cells cost their rows. Many mean that the column holds something else."""
+    words = blank_if_missing(table.text(column, allow_empty=True)).str.lower()
+    tie = words.isin([*_YES, *_TIE_WORDS]).to_numpy(bool)
+    unread = ~tie & ~words.isin([*_NO, ""]).to_numpy(bool)
+    if unread.sum() > max(1, len(table) / 10) or unread.all():
+        table.refuse(unread, column, _NOT_TRUTH)
+    return table.leave_out(unread, f"have a {column} that {_NOT_TRUTH}"), tie[~unread]
 
 
 def _choices(
@@ -145,15 +182,3 @@ def _choices(
         "0 the right, name the column with --left-won",
     )
     return ~words.isin(_RIGHT_WORDS).to_numpy(bool), tie
-
-
-def _without_self_comparisons(judgements: pd.DataFrame, path: Path) -> pd.DataFrame:
-    same = judgements["winner"] == judgements["loser"]
-    if same.all():
-        raise InputError(f"{path}: every row compares an item with itself.")
-    if same.any():
-        warn(
-            f"{path}: {same.sum()} of {len(same)} rows compare an item with itself and were left "
-            f"out (line {name_some(judgements.index[same])})."
-        )
-    return judgements[~same].reset_index(drop=True)

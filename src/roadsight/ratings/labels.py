@@ -5,9 +5,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from roadsight.ratings.groups import warn_if_disconnected
-from roadsight.ratings.judgements import JUDGEMENT_ALIASES, JUDGEMENT_LAYOUTS, judgements_in
+from roadsight.ratings.judgements import JUDGEMENT_ALIASES, find_judgements, judgements_in
 from roadsight.ratings.review import Review
-from roadsight.tables.reader import TableSource, read_table
+from roadsight.tables.reader import TableSource
 from roadsight.tables.table import Table
 
 _RATINGS_LAYOUT = ("item", "mu")
@@ -22,19 +22,20 @@ class Labels(NamedTuple):
 
 def read_labels(source: TableSource) -> Labels:
     aliases = {**JUDGEMENT_ALIASES, "item": ("clip",), "mu": ("rating",)}
-    table = read_table(source, *JUDGEMENT_LAYOUTS, _RATINGS_LAYOUT, aliases=aliases)
+    table, named = find_judgements(source, {}, _RATINGS_LAYOUT, aliases=aliases)
     given = table.layout == _RATINGS_LAYOUT
-    review = None if given else Review(judgements_in(table, table.layout, {}))
+    review = None if given else Review(judgements_in(table, named))
     ratings = _given_ratings(table) if review is None else review.ratings
     warn_if_disconnected(ratings)
     return Labels(ratings[list(_RATINGS_LAYOUT)].reset_index(drop=True), review)
 
 
 def _given_ratings(table: Table) -> pd.DataFrame:
+    table = table.leave_out(table.cells.duplicated(), "repeat earlier ones, as if pasted twice")
     items = table.text("item")
     table.refuse(items.duplicated(), "item", "is rated twice")
     ratings = pd.DataFrame({"item": items, "mu": table.numbers("mu")})
     # `rate` writes this column only when the judgements were disconnected.
     if table.has("group") and table.has("comparisons"):
-        ratings["group"] = table.text("group")
+        ratings["group"] = table.text("group", allow_empty=True).replace("", None)
     return ratings

@@ -1,9 +1,11 @@
 """Folders of clips: each file's item name, and the lists that say where clips come from."""
 
-import unicodedata
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 
@@ -12,7 +14,7 @@ from roadsight.core.errors import InputError, name_some
 from roadsight.core.storage import PathLike
 from roadsight.recordings.find import find_media
 from roadsight.tables.reader import MissingColumns, read_table
-from roadsight.tables.table import blank_if_missing
+from roadsight.tables.table import blank_if_missing, plain_text
 
 CLIP_LIST = "clips.csv"
 Clips = PathLike | Iterable[PathLike]
@@ -22,8 +24,8 @@ _ALIASES = {"clip": ["item"], "source": ["found_in", "camera"], "location_group"
 
 
 def item_name(file_name: str) -> str:
-    """As the table reader gives a cell: macOS spells accents in file names another way."""
-    return unicodedata.normalize("NFC", file_name).strip()
+    """As the table reader gives a cell: macOS spells accents and spaces in its own way."""
+    return plain_text(file_name)
 
 
 def clips_by_item(clips: Clips) -> dict[str, Path]:
@@ -44,8 +46,20 @@ def by_item(paths: Iterable[Path]) -> dict[str, Path]:
 
 
 def as_items(names: Iterable[str], paths: Mapping[str, Path]) -> list[str]:
-    """Tables often give a file's whole name."""
+    """Tables often give a file's whole name, or the path or address that it was shown from."""
     items = {item_name(path.name): item for item, path in paths.items()}
+
+    def item_at(address: str) -> str | None:
+        steps = re.split(r"[/\\?=&#]", unquote(address))
+        # Label Studio puts eight hex digits before the name of an upload.
+        files = [*steps, *(re.sub(r"^[0-9a-f]{8}-", "", step) for step in steps)]
+        return next(filter(None, map(items.get, map(item_name, files))), None)
+
+    names = list(names)
+    found = {name: item_at(name) for name in set(names) - paths.keys() - items.keys()}
+    # Files of one name in two folders are two items, and neither is known to be this clip.
+    uses = Counter(found.values())
+    items |= {name: item for name, item in found.items() if item and uses[item] == 1}
     return [name if name in paths else items.get(name, name) for name in names]
 
 

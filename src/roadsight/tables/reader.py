@@ -1,7 +1,6 @@
 """Finding a table's header and its cells, in a file as people save it or in a data frame."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -15,8 +14,9 @@ from pyarrow import compute
 from roadsight.core.errors import InputError, name_some
 from roadsight.core.storage import PathLike
 from roadsight.core.text_files import check_size
+from roadsight.tables.extra_rows import without_totals
 from roadsight.tables.rows import Rows, readings
-from roadsight.tables.table import Table, column_key
+from roadsight.tables.table import Table, column_key, plain_text
 from roadsight.tables.writer import FORMULA_START
 
 TableSource: TypeAlias = PathLike | pd.DataFrame
@@ -58,7 +58,7 @@ def read_table(
             widest = max(widest, row, key=len)
             names = _column_names(row, aliases or {})
             if layout := _fitting(layouts, names):
-                return _table(path, names, _body(path, names, rows), layout)
+                return _table(path, names, _body(path, row, rows), layout)
     for headless in readings(path) if header_optional else []:
         if body := list(dropwhile(lambda row: not _fills(row[1], len(layouts[0])), headless)):
             names = [column_key(name) for name in layouts[0]]
@@ -119,8 +119,11 @@ def _missing(path: Path, layouts: Layouts, row: Sequence[str]) -> MissingColumns
     return MissingColumns(f"{path}: no header with the columns {wanted}; found {found}.")
 
 
-def _body(path: Path, names: list[str], rows: Rows) -> Cells:
-    width, lines, blocks = len(names), [], []
+def _body(path: Path, header: Sequence[str], rows: Rows) -> Cells:
+    width, lines, blocks = len(header), [], []
+    names = list(map(column_key, header))
+    last = max(at for at, name in enumerate(names) if name)
+    ending = header[last].casefold()
     block: list[str] = []
     for line, row in rows:
         if len(row) != width:
@@ -131,7 +134,7 @@ def _body(path: Path, names: list[str], rows: Rows) -> Cells:
                 )
             row = [*row, *[""] * width][:width]
         # Files joined end to end repeat their header.
-        if row[0][:1].casefold() != names[0][:1] or not _is_header(row, names):
+        if row[last].casefold() != ending or not _is_header(row, names):
             lines.append(line)
             block += row
         if len(block) > _BLOCK_CELLS:
@@ -153,14 +156,14 @@ def _table(path: Path, names: list[str], body: Cells, layout: Sequence[str]) -> 
     for name, column in zip(names, columns, strict=True):
         if name and name not in cells:
             cells[name] = pd.Series(_tidy(column), index, dtype="str")
-    return Table(path, pd.DataFrame(cells), tuple(layout))
+    return without_totals(Table(path, pd.DataFrame(cells), tuple(layout)))
 
 
 def _tidy(column: pa.Array) -> pa.Array:
-    """Trim, spell accents one way, and undo the writer's guard against formulas."""
+    """Trim, spell look-alikes one way, and undo the writer's guard against formulas."""
     column = compute.utf8_trim_whitespace(column)
     if not compute.all(compute.string_is_ascii(column)).as_py():
-        column = pa.array([unicodedata.normalize("NFC", cell) for cell in column.to_pylist()])
+        column = pa.array(list(map(plain_text, column.to_pylist())))
     if compute.any(compute.starts_with(column, "'")).as_py():
         column = compute.replace_substring_regex(column, f"^'('*{FORMULA_START})", r"\1")
     return column

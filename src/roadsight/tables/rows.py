@@ -8,6 +8,7 @@ from pathlib import Path
 
 from roadsight.core.errors import InputError
 from roadsight.core.text_files import check_size, read_text
+from roadsight.tables.json_rows import json_rows
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 _SEPARATORS = ",;\t|"
@@ -17,9 +18,11 @@ Rows = Iterable[tuple[int, Sequence[str]]]
 
 
 def readings(path: Path) -> Iterable[Rows]:
-    """A workbook's sheets, or text split at each separator."""
+    """A workbook's sheets, JSON's records, or text split at each separator."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return _sheets(path)
+    if path.suffix.lower() == ".json":
+        return [json_rows(path)]
     # As bytes, since StringIO would hold four for each character.
     text = read_text(path).encode()
     if b"\0\0" in text[:64]:

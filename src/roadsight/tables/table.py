@@ -1,15 +1,22 @@
 """A table's cells as text, and their checked reading as names or numbers."""
 
 import re
+import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from roadsight.core.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some, warn
+
+_LOOK_ALIKES = str.maketrans(
+    dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " ")
+    | dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF], "")
+)
+"""Other kinds of space, and marks that show as nothing. Joiners stay: some scripts need them."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,35 @@ class Table:
         self.refuse(~np.isfinite(parsed) & (values != ""), column, "is not a number")
         return parsed
 
+    def optional_numbers(self, column: str) -> np.ndarray:
+        """For a column that the result can do without: a cell that cannot be read is NaN."""
+        text = blank_if_missing(self.text(column, allow_empty=True))
+        try:
+            values = self.numbers(column, lenient=True)
+        except InputError:  # its commas are ambiguous
+            plain = text.mask(text.str.contains(",", regex=False), "").to_frame()
+            values = replace(self, cells=plain).numbers(column, lenient=True)
+        if len(unread := text[np.isnan(values) & (text != "")]):
+            warn(
+                f"{self.path}, line {name_some(unread.index)}: {column} {unread.iloc[0][:60]!r} "
+                "is not a plain number, and is taken as missing."
+            )
+        return values
+
+    def without(self, rows: "pd.Series | np.ndarray") -> "Table":
+        return replace(self, cells=self.cells[~np.asarray(rows, bool)]) if rows.any() else self
+
+    def leave_out(self, rows: "pd.Series | np.ndarray", why: str) -> "Table":
+        """Drop rows with a notice, or raise if none would remain. `why` follows "3 rows"."""
+        if rows.all():
+            raise InputError(f"{self.path}: all rows {why}.")
+        if len(lines := self.cells.index[np.asarray(rows, bool)]):
+            warn(
+                f"{self.path}: {len(lines):,} of {len(self):,} rows {why}, and are left out "
+                f"(line {name_some(lines)})."
+            )
+        return self.without(rows)
+
     def refuse(self, faulty: "pd.Series | np.ndarray", column: str, why: str) -> None:
         """Raise an error that names the first faulty row, if there is one."""
         rows = self.cells[column_key(column)][np.asarray(faulty, bool)]
@@ -79,6 +115,11 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
+def plain_text(text: str) -> str:
+    """One spelling for text that looks the same: of accents, of spaces, and of hidden marks."""
+    return unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES)).strip()
+
+
 def blank_if_missing(cells: pd.Series) -> pd.Series:
     """R, pandas and databases each have a word for an empty cell."""
-    return cells.mask(cells.str.fullmatch(r"nan|#?n/?a|null|none", case=False), "")
+    return cells.mask(cells.str.fullmatch(r"nan|#?n/?a|null|none|undefined", case=False), "")
