@@ -13,13 +13,12 @@ from roadsight.ratings.online import fit_online
 from roadsight.ratings.simulation import PAPER_ITEMS, PAPER_RATERS, make_crowd, run_study
 
 MARKS = np.array([40, 45, 48, 52, 56, 60, 65, 70])
-FEATURES_R_SQUARED = 0.6
 
 
-def studies_at(marks, crowd, pairing, features=None):
+def studies_at(marks, crowd, pairing):
     """The study as it stood at each number of comparisons a clip."""
     # Every rater has one pair on screen and the next one loading.
-    study = run_study(crowd, pairing, features=features, waiting=2 * PAPER_RATERS)
+    study = run_study(crowd, pairing, waiting=2 * PAPER_RATERS)
     for mark in marks:
         count = mark * PAPER_ITEMS // 2
         yield next(outcomes for outcomes in study if len(outcomes) >= count)[np.arange(count)]
@@ -36,10 +35,9 @@ def correlations(mu, crowd):
     return spearmanr(mu, crowd.values)[0], np.corrcoef(mu, crowd.values)[0, 1]
 
 
-def curve(seed, pairing, with_features, marks):
+def curve(seed, pairing, marks):
     crowd = make_crowd(seed)
-    features = crowd.features(FEATURES_R_SQUARED) if with_features else None
-    studies = studies_at(marks, crowd, pairing, features)
+    studies = studies_at(marks, crowd, pairing)
     return [correlations(fit_converged(outcomes).mu, crowd) for outcomes in studies]
 
 
@@ -54,13 +52,12 @@ def main():
     agreement, target, pearson = paper.mean(axis=0)
     print(f"paper (random, online, 70 a clip): agreement {agreement:.1%},", end=" ")
     print(f"Spearman {target:.4f}, Pearson {pearson:.4f}")
-    ways = [("random", False, MARKS), ("active", False, MARKS[:5]), ("active", True, MARKS[:5])]
-    for pairing, with_features, marks in ways:
-        curves = np.array([curve(seed, pairing, with_features, marks) for seed in seeds])
+    for pairing, marks in [("random", MARKS), ("active", MARKS[:5])]:
+        curves = np.array([curve(seed, pairing, marks) for seed in seeds])
         spearman, pearson = curves.mean(axis=0).T
         needed = np.interp(target, spearman, marks, right=np.nan)
         lead = curves[:, 3, 0] - paper[:, 1]
-        print(f"{pairing}{' with features' * with_features}: matches it at {needed:.1f} a clip")
+        print(f"{pairing}: matches it at {needed:.1f} a clip")
         print("  Spearman", *(f"{m}: {s:.4f} " for m, s in zip(marks, spearman, strict=True)))
         error = lead.std(ddof=1) / np.sqrt(len(lead))
         print(f"  at 52: lead {lead.mean():+.4f} (standard error {error:.4f}),", end=" ")

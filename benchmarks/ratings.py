@@ -113,7 +113,7 @@ def raters():
         for seed in range(100, 108):
             crowd = make_crowd(seed, clickers=10, unevenness=0.25)
             judgements = read_judgements(simulate_judgements(crowd, count, pairing))
-            review = Review(judgements, in_order=True)
+            review = Review(judgements.assign(vote_order=range(count), pairing=pairing))
             clicker, flagged = review.raters["rater"].astype(int) < 10, review.raters["flag"] != ""
             found += list(flagged[clicker])
             blamed += list(flagged[~clicker])
@@ -121,7 +121,7 @@ def raters():
             errors.append(
                 (
                     review.reliability.at(),
-                    review.reliability.from_halves,
+                    review.reliability.halves.reliability if pairing == "random" else np.nan,
                     np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2,
                 )
             )

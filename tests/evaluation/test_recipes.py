@@ -19,6 +19,7 @@ from roadsight.features.registry import choose_extractor, register_extractor
 from roadsight.load.model import LoadModel
 from roadsight.load.svr import squared_distances
 from roadsight.load.svr_tuning import CrossValidation
+from roadsight.recordings.writer import write_video
 from roadsight.reports.weight_maps import weight_maps
 from roadsight.study.app import create_app
 from roadsight.study.database import Database
@@ -140,6 +141,36 @@ def test_a_separate_study_has_no_r2_and_is_compared_with_raters(model, fresh, tm
     rescaled = ratings.assign(mu=ratings["mu"] / 10)
     assert roadsight.evaluate(model, fresh[0], rescaled).metrics["scale"] == "own"
     assert roadsight.evaluate(model, fresh[0], rescaled, scale="same").metrics["r2"] < 0
+
+
+@pytest.mark.filterwarnings("ignore:.*labels have no clip")
+def test_the_model_and_the_raters_meet_the_same_judgements(model, fresh, tmp_path):
+    """Raters agree on the test clips, and contradict each other on all the rest."""
+    best_first = fresh[1].sort_values("mu", ascending=False)["item"].tolist()
+    tested = [(best_first[n], best_first[n + 15], who) for n in range(15) for who in "abc"]
+    others = [(item, "absent", "a") for item in best_first]
+    others += [("absent", item, "b") for item in best_first]
+    judgements = pd.DataFrame(tested + others, columns=["winner", "loser", "rater"])
+    result = roadsight.evaluate(model, fresh[0], judgements, out=tmp_path)
+    assert result.metrics["judgements"] == result.raters["judgements"].sum() == 45
+    assert result.metrics["rater_agreement_left_out"] == 1
+    predicted = result.predictions.set_index("item")["predicted"]
+    hits = [predicted[winner] > predicted[loser] for winner, loser, _ in tested]
+    assert result.metrics["judgement_accuracy"] == pytest.approx(np.mean(hits), abs=1e-4)
+    assert "the same 45 judgements" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_worst_misses_can_be_played(model, tmp_path, browser):
+    for number in range(5):
+        frames = [np.full((38, 66, 3), (50 * number, 9 * at, 0), np.uint8) for at in range(20)]
+        write_video(tmp_path / f"clips/{number}.mp4", frames, frame_rate=20)
+    ratings = pd.DataFrame({"item": range(5), "mu": [30, 20, 28, 22, 26]})
+    roadsight.evaluate(model, tmp_path / "clips", ratings, out=tmp_path / "out")
+    with browser.new_page() as page:
+        page.goto((tmp_path / "out/report.html").as_uri())
+        assert page.locator("video[controls]").count() == 5
+        played = "async (video) => (await video.play(), video.duration)"
+        assert page.locator("video").first.evaluate(played) == pytest.approx(1, abs=0.11)
 
 
 def test_compare_ranks_recipes_on_folds_of_whole_drives(known, tmp_path):

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 from roadsight.ratings.converged import fit_converged
-from roadsight.ratings.feature_hints import FeatureHints, main_components
 from roadsight.ratings.pairing import PairChooser
 from roadsight.ratings.simulation import make_crowd, run_study
 
@@ -36,15 +35,3 @@ def test_active_pairing_ranks_better_than_random_with_a_sixth_fewer():
         return spearmanr(fit_converged(outcomes).mu, crowd.values)[0]
 
     assert np.mean([accuracy("active", 50, s) - accuracy("random", 60, s) for s in (20, 21)]) > 0
-
-
-def test_features_sharpen_beliefs_only_when_they_are_informative():
-    crowd = make_crowd(0, items=800)
-    beliefs = fit_converged(study_of(crowd, "random", 6))
-
-    def error(beliefs):
-        return np.mean((beliefs.mu - 25 - crowd.values) ** 2)
-
-    useful, useless = (FeatureHints(main_components(crowd.features(r))) for r in (0.7, 0))
-    assert error(useful.sharpen(beliefs)) < 0.7 * error(beliefs)
-    assert error(useless.sharpen(beliefs)) < 1.1 * error(beliefs)

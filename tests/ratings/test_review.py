@@ -1,11 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 import roadsight
 from roadsight.ratings.judgements import read_judgements
 from roadsight.ratings.review import Review
 from roadsight.ratings.simulation import PAPER_JUDGEMENTS, make_crowd, simulate_judgements
+
+
+def as_exported(table):
+    return table.assign(vote_order=range(len(table)), pairing="active")
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +43,13 @@ def test_agreement_with_and_without_the_raters_own_votes():
 def test_reliability_matches_the_share_of_truth_in_the_ratings(pairing):
     crowd = make_crowd(2, items=500, raters=20)
     judgements = read_judgements(simulate_judgements(crowd, 10_000, pairing))
-    review = Review(judgements, in_order=pairing == "active")
+    review = Review(as_exported(judgements) if pairing == "active" else judgements)
     truth = crowd.values[review.ratings["item"].astype(int)]
     explained = np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2
     assert review.reliability.at() == pytest.approx(explained, abs=0.04)
     assert "are worth buying" in review.reliability.advice
     if pairing == "random":
-        assert review.reliability.from_halves == pytest.approx(explained, abs=0.04)
+        assert review.reliability.halves.reliability == pytest.approx(explained, abs=0.04)
 
 
 def test_a_small_study_of_noise_is_not_called_reliable():
@@ -53,10 +58,27 @@ def test_a_small_study_of_noise_is_not_called_reliable():
     assert np.mean([review.reliability.at() for review in reviews]) < 0.25
 
 
-def test_active_pairing_does_not_make_guessing_look_reliable():
-    guesses = simulate_judgements(make_crowd(0, items=200, raters=8, clickers=8), 5200, "active")
-    reliability = Review(read_judgements(guesses), in_order=True).reliability
-    assert reliability.value < 0.35
+@pytest.mark.parametrize("items", [20, 200])
+def test_active_pairing_does_not_make_guessing_look_reliable(items):
+    guesses = simulate_judgements(make_crowd(0, items=items, raters=8, clickers=8), 1600, "active")
+    sorted_in_a_spreadsheet = as_exported(guesses).sort_values("winner")
+    reliability = Review(read_judgements(sorted_in_a_spreadsheet)).reliability
+    assert reliability.value < 0.05 and "cannot be told from noise" in reliability.advice
+    assert reliability.halves is None
+
+
+def test_raters_with_few_judgements_are_counted_and_listed_last(small_study, tmp_path):
+    pid = "5f0c1a2b3c4d5e6f70819203"
+    brief = small_study[:20].assign(rater=[f"brief {row // 2}" for row in range(20)])
+    brief[["winner", "loser"]] = brief[["loser", "winner"]].to_numpy()
+    table = pd.concat([small_study, brief]).replace({"rater": {"0": pid}})
+    roadsight.rate(table, report=tmp_path / "r.html", rater_table=tmp_path / "r.csv")
+    page = BeautifulSoup((tmp_path / "r.html").read_text("utf-8"), "html.parser")
+    assert "2 flagged, 10 with too few judgements to check" in page.text and pid not in page.text
+    rows = [[cell.text for cell in row("td")] for row in page.select(".raters tr")[1:]]
+    assert [row[1] for row in rows[:2]] == ["opposite", "careless"]
+    assert {(row[0][:5], row[5]) for row in rows[12:]} == {("brief", "too few")}
+    assert pd.read_csv(tmp_path / "r.csv")["rater"][int(rows[1][0].split()[1]) - 1] == pid
 
 
 def test_side_bias(small_study):

@@ -14,7 +14,6 @@ import pytest
 import roadsight
 from roadsight import InputError, RoadsightError, RoadsightWarning
 from roadsight.api.study import Study
-from roadsight.study.features import load_hints
 from roadsight.study.folder import training_data
 from roadsight.study.settings import read_settings
 
@@ -84,14 +83,11 @@ def test_equal_names_in_two_folders_are_refused(tmp_path, clips):
         Study.create(tmp_path / "study", [clips, tmp_path])
 
 
-def test_features_are_kept_for_the_clips_they_describe(new_study, clips):
-    study = new_study()
-    features = pd.DataFrame({"item": ["clip0", "clip1", "other"], "f0": [1.0, 2.0, 9.0]})
-    study.add(clips, features=features)
-    hints = load_hints(study.folder, ["clip0", "clip1", "clip2"])
-    assert np.abs(hints.components[:, 0]).tolist() == [1, 1, 0]
-    with pytest.raises(InputError, match="fewer than two"):
-        study.add(clips, features=features[2:])
+def test_a_study_that_had_features_is_served(tmp_path, make_rater):
+    folder = shutil.copytree(FIXTURE, tmp_path / "study")
+    (folder / "features.csv").write_text("item,component_0\nbusy,1.0\ncalm,-1.0\n")
+    with Study(folder).start(port=0) as server, httpx.Client(trust_env=False) as client:
+        assert make_rater(client, server.links.raters).join().vote().is_success
 
 
 @pytest.mark.parametrize(
@@ -156,8 +152,8 @@ def test_an_export_counts_the_same_votes_in_each_table(new_study, make_rater, ma
     make_clip(tmp_path / "late.mp4", 99)
     study.add(tmp_path / "late.mp4")
     results = study.export(tmp_path / "out")
-    assert "1 clips have none yet" in results.review.reliability.advice
-    with pytest.warns(RoadsightWarning, match="practice, check and excluded votes are left out"):
+    assert "leaves out 1." in results.review.reliability.advice
+    with pytest.warns(RoadsightWarning, match="practice, checks or votes of excluded raters"):
         pd.testing.assert_frame_equal(roadsight.rate(tmp_path / "out/votes.csv"), results.ratings)
     new_study().export(tmp_path / "out")
     assert not (tmp_path / "out/report.html").exists()

@@ -1,21 +1,17 @@
 """`roadsight.extract_features`: a table of features for use elsewhere."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import pandas as pd
 
 from roadsight.core import defaults
 from roadsight.core.arguments import as_list, public
-from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
 from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
 from roadsight.features.registry import choose_extractor
 from roadsight.outputs.checks import check_table_output
 from roadsight.recordings.clip_folders import clips_by_item, find_clip_lists
-from roadsight.study.database import is_study
-from roadsight.study.features import FEATURES_FILE
 from roadsight.tables.writer import write_table
 
 
@@ -41,8 +37,6 @@ def extract_features(
     paths = clips_by_item(clips)
     if out is not None:
         check_table_output(out, *find_clip_lists(clips, paths))
-        if Path(out).name == FEATURES_FILE and is_study(Path(out).parent):
-            raise InputError(f"{out}: this name is the study's own; write elsewhere.")
     extractor = choose_extractor(features, weights=weights, device=device)
     values = clip_features(extractor, list(paths.values()))
     table = pd.DataFrame(values, columns=extractor.names(values.shape[1]))

@@ -13,7 +13,7 @@ from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.clip_folders import Clips
 from roadsight.study.database import Database
-from roadsight.study.folder import Features, Intake, add_clips, create_folder
+from roadsight.study.folder import Intake, add_clips, create_folder
 from roadsight.study.results import TABLE_NAMES, Results, read_results, set_excluded
 from roadsight.study.settings import read_settings
 from roadsight.study.status import Progress, read_progress
@@ -43,20 +43,19 @@ class Study:
         *,
         pairing: defaults.Pairing = defaults.PAIRING,
         pairs_per_rater: int = defaults.PAIRS_PER_RATER,
-        features: Features = None,
     ) -> Self:
-        """Make a study from videos or stills. `features`, `item` and numbers, guide pairing."""
+        """Make a study from videos or stills."""
         intake = create_folder(
-            Path(folder), clips, pairing=pairing, pairs_per_rater=pairs_per_rater, features=features
+            Path(folder), clips, pairing=pairing, pairs_per_rater=pairs_per_rater
         )
         study = cls(folder)
         study._note(intake)
         return study
 
     @public
-    def add(self, clips: Clips, *, features: Features = None) -> None:
-        """Add clips. `features` replace the earlier ones, so they should cover every clip."""
-        self._note(add_clips(self.folder, clips, features=features))
+    def add(self, clips: Clips) -> None:
+        """Add clips, or restore lost ones."""
+        self._note(add_clips(self.folder, clips))
 
     def start(
         self, *, host: str = defaults.HOST, port: int = defaults.PORT, url: str | None = None

@@ -15,12 +15,6 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.
 Clips = Annotated[
     list[Path], typer.Argument(metavar="CLIPS", help="Videos or stills, or folders of them.")
 ]
-FeaturesOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="A `roadsight features` table, to guide the choice of pairs."
-    ),
-]
 
 
 def create(
@@ -32,28 +26,25 @@ def create(
     pairs_per_rater: Annotated[
         int, typer.Option(min=1, metavar="N", help="Pairs for each rater.")
     ] = defaults.PAIRS_PER_RATER,
-    features: FeaturesOption = None,
 ) -> None:
     """Make a study from clips.
 
     Example: roadsight study create mystudy clips/
     """
-    study = roadsight.Study.create(
-        folder, clips, pairing=pairing, pairs_per_rater=pairs_per_rater, features=features
-    )
+    study = roadsight.Study.create(folder, clips, pairing=pairing, pairs_per_rater=pairs_per_rater)
     typer.echo(f"Made a study of {len(study.intake.added):,} clips.")
     typer.echo(f"Edit the wording and consent in {folder / 'study.toml'}, then run:")
     typer.echo(f"  roadsight study serve {shlex.quote(str(folder))}")
     raise typer.Exit(bool(study.intake.failures))
 
 
-def add(folder: Folder, clips: Clips, features: FeaturesOption = None) -> None:
+def add(folder: Folder, clips: Clips) -> None:
     """Add clips, even while the study runs.
 
     Example: roadsight study add mystudy more-clips/
     """
     study = roadsight.Study(folder)
-    study.add(clips, features=features)
+    study.add(clips)
     intake = study.intake
     typer.echo(
         f"Added {len(intake.added):,} clips; {len(intake.already_there):,} were there already."

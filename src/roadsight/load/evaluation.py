@@ -1,6 +1,8 @@
 """Testing a fitted model on rated clips."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -21,7 +23,9 @@ from roadsight.recordings.clip_folders import as_items
 from roadsight.recordings.open import open_recording
 
 FEWEST_TEST_CLIPS = 5
+MISS_RATE = 10
 _MISSES_EACH_WAY = 6
+_LONGEST_MISS_S = 10
 _PICTURE_SIDE = 480
 _OWN_SCALE = (
     "R² does not apply: these clips were rated on their own scale, so a rating here need not "
@@ -36,7 +40,7 @@ class Evaluation:
     predictions: pd.DataFrame
     """`item,mu,predicted,miss,path`. A miss is in ratings, or in percentiles on its own scale."""
     raters: pd.DataFrame | None
-    """Each named rater's agreement, if the labels were judgements."""
+    """Each named rater's agreement on the compared judgements, if the labels were judgements."""
 
     def __repr__(self) -> str:
         lines = [f"Tested {self.metrics['clips']:,} clips."]
@@ -51,18 +55,25 @@ class Evaluation:
 
 class Miss(NamedTuple):
     row: dict[str, Any]
-    picture: Pixels
+    frames: Pixels
+    """At `MISS_RATE`, or one for a photo."""
 
 
-def worst_misses(evaluation: Evaluation) -> list[Miss]:
-    """The clips predicted furthest too high, and then those furthest too low."""
-    rows, misses = evaluation.predictions.sort_values("miss"), []
+def worst_misses(evaluation: Evaluation) -> Iterator[Miss]:
+    """The clips predicted furthest too high, and then those furthest too low, one at a time."""
+    rows = evaluation.predictions.sort_values("miss")
     for side in (rows[rows["miss"] > 0][::-1], rows[rows["miss"] < 0]):
         for row in side.head(_MISSES_EACH_WAY).to_dict("records"):
-            clip = open_recording(row["path"])
-            middle = clip.read([clip.duration_s / 2], clip.size_within(_PICTURE_SIDE))
-            misses.append(Miss(row, middle.pixels[0, 0]))
-    return misses
+            yield Miss(row, _footage(row["path"]))
+
+
+def _footage(path: Path) -> Pixels:
+    """A photo, or a clip; of a long one, its middle."""
+    clip = open_recording(path)
+    shown_s = min(clip.duration_s, _LONGEST_MISS_S)
+    count = 1 if clip.is_still else max(2, round(shown_s * MISS_RATE))
+    times_s = (clip.duration_s - shown_s) / 2 + np.arange(count) / MISS_RATE
+    return clip.read(times_s, clip.size_within(_PICTURE_SIDE)).pixels[:, 0]
 
 
 def evaluate_model(
@@ -157,16 +168,27 @@ def _unseen(
 def _against_raters(
     review: Review, predictions: pd.DataFrame
 ) -> tuple[pd.DataFrame | None, dict[str, float]]:
-    """Put the model and the raters to the same test: the pairs that were judged."""
-    by_item, decided = predictions.set_index("item"), review.kept[~review.kept["tie"]]
-    winners, losers = (
-        by_item["predicted"].reindex(as_items(decided[side], by_item["path"].to_dict()))
-        for side in ("winner", "loser")
-    )
-    lead = pd.Series(winners.to_numpy() - losers.to_numpy()).dropna()
-    figures = {"judgement_accuracy": (np.sign(lead).mean() + 1) / 2}
-    raters = review.raters[["rater", "judgements", "agreement", "agreement_left_out"]]
-    figures["rater_agreement"] = raters["agreement"].mean()
-    figures["rater_agreement_left_out"] = raters["agreement_left_out"].mean()
-    known = {name: round(float(value), 4) for name, value in figures.items() if pd.notna(value)}
-    return (raters if len(raters) else None), known
+    """Put the model and the raters to one test: the judgements that both can be scored on."""
+    by_item, kept = predictions.set_index("item"), review.kept
+    rated = review.ratings.set_index("item")["mu"]
+    items = as_items(rated.index, by_item["path"].to_dict())
+    predicted = by_item["predicted"].reindex(items).set_axis(rated.index)
+
+    def lead(values: pd.Series) -> pd.Series:
+        return kept["winner"].map(values) - kept["loser"].map(values)
+
+    leads = pd.DataFrame({"model": lead(predicted), "agreement": lead(rated)})
+    leads["agreement_left_out"] = review.others_lean
+    hits = (np.sign(leads) + 1) / 2
+    testable = leads["model"].notna() & ~kept["tie"]
+    with_raters = testable & (kept["rater"] != "") & (leads["agreement_left_out"] != 0)
+    hits = hits[with_raters if with_raters.any() else testable]
+    figures: dict[str, float] = {"judgements": len(hits)}
+    if len(hits):
+        figures["judgement_accuracy"] = round(float(hits["model"].mean()), 4)
+    if not with_raters.any():
+        return None, figures
+    hits = hits.drop(columns="model")
+    figures |= hits.mean().round(4).add_prefix("rater_").to_dict()
+    by_rater = hits.groupby(kept["rater"])
+    return by_rater.size().to_frame("judgements").join(by_rater.mean()).reset_index(), figures

@@ -9,6 +9,8 @@ from roadsight.ratings.outcomes import MU, NOISE, SIGMA, Beliefs, Outcomes, tie_
 
 TAU = 25 / 300
 """How far TrueSkill lets a value drift before each judgement."""
+_LEAST_GAIN = 2.7
+"""In log-likelihood over a coin's forecasts. This is a one-sided test at the 1% level."""
 
 
 def fit_online(outcomes: Outcomes) -> Beliefs:
@@ -31,7 +33,10 @@ def fit_online(outcomes: Outcomes) -> Beliefs:
 
 
 def forecast_spread(outcomes: Outcomes) -> float:
-    """The prior spread with which earlier rows best forecast later ones. Ties are left out."""
+    """The prior spread with which earlier rows best forecast later ones. Ties are left out.
+
+    It is 0 unless the forecasts are clearly better than a coin's.
+    """
     outcomes = outcomes[~outcomes.ties]
     spreads = np.geomspace(0.1, 40, 48)
     mu, variance = np.zeros((outcomes.size, len(spreads))), np.tile(spreads**2, (outcomes.size, 1))
@@ -45,7 +50,8 @@ def forecast_spread(outcomes: Outcomes) -> float:
         for items, sign in (winners, 1), (losers, -1):
             mu[items] += sign * variance[items] / scale * shift
             variance[items] *= 1 - variance[items] / scale**2 * lost
-    return float(spreads[score.argmax()])
+    gain = score.max() - len(outcomes) * math.log(0.5)
+    return float(spreads[score.argmax()]) if gain > _LEAST_GAIN else 0.0
 
 
 def _independent_batches(outcomes: Outcomes) -> list[np.ndarray]:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from roadsight.core.defaults import Pairing
-from roadsight.ratings.feature_hints import FeatureHints
 from roadsight.ratings.outcomes import MU, NOISE, SIGMA, Beliefs
 
 Pair = tuple[int, int]
@@ -25,14 +24,8 @@ class PairChooser:
     takes the items whose rank is least certain and pairs each with its nearest in rating.
     """
 
-    def __init__(
-        self,
-        size: int,
-        pairing: Pairing,
-        rng: np.random.Generator,
-        hints: FeatureHints | None = None,
-    ) -> None:
-        self.pairing, self.rng, self.hints = pairing, rng, hints
+    def __init__(self, size: int, pairing: Pairing, rng: np.random.Generator) -> None:
+        self.pairing, self.rng = pairing, rng
         self.plan_size = max(1, size // 16)
         start = Beliefs(np.full(size, MU), np.full(size, SIGMA**2))
         self.update(start, np.zeros(size), np.zeros(size), np.arange(size) + 1)
@@ -45,12 +38,6 @@ class PairChooser:
         self._comparisons, self._waiting = comparisons, waiting.astype(float)
         self._outside = groups != 1
         self._stakes = _crowding(beliefs)
-        if self.hints:
-            # Features only point out ratings that are probably off. Pairing by them would hide
-            # from the ratings, which use no features, the very differences that they predict.
-            hinted = self.hints.sharpen(beliefs)
-            error = (hinted.variance + (hinted.mu - beliefs.mu) ** 2) / beliefs.variance
-            self._stakes = (self._stakes + _crowding(hinted)) * error**2
         self._plan: list[Pair] = []
 
     def choose(self, allowed: Callable[[Pair], bool]) -> Pair | None:

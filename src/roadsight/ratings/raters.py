@@ -1,5 +1,7 @@
 """How well each rater agrees with the rest, and who seems not to be looking."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr
@@ -9,12 +11,15 @@ from roadsight.core.progress import tracked
 from roadsight.ratings.converged import ROUGH, Settled, fit_converged
 from roadsight.ratings.outcomes import Beliefs, Outcomes
 
+PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
 MAX_REFITS = 100
 """With more raters than this, they are left out a few at a time."""
 _SMALL_SHARE = 0.05
 """Leaving out fewer of the judgements than this barely changes what the others tell."""
 _CARELESS_BELOW = 1 / 3
 _STANDARD_ERRORS = 3.0
+_CHECKED_WITHIN = 0.25
+"""With a standard error this small, five in six raters who click at random are flagged."""
 _ONE_SIDED_BEYOND = 0.2
 _ONE_SIDED_P = 0.001
 
@@ -24,9 +29,9 @@ def rater_table(
     outcomes: Outcomes,
     counted: np.ndarray,
     mu: np.ndarray,
-    everyone: Beliefs,
+    lean: np.ndarray,
 ) -> pd.DataFrame:
-    """Describe each named rater, given the rows that count, their ratings `mu` and their fit."""
+    """Describe each named rater, given the rows that count, their ratings and the others' lean."""
     numbers, names = judgements["rater"].factorize(sort=True)
     decided = ~outcomes.ties
 
@@ -37,7 +42,6 @@ def rater_table(
         return total(hits * among) / np.where(total(among) > 0, total(among), np.nan)
 
     gap = mu[outcomes.winners] - mu[outcomes.losers]
-    lean = _lean_of_the_others(outcomes, counted, numbers % MAX_REFITS, everyone) * decided
     # The slope of the rater's choices on the others' lean: 1 if typical, 0 if random. Plain
     # agreement would blame those who happened to be given close pairs.
     weight = np.where(total(lean**2) > 0, total(lean**2), np.nan)
@@ -63,10 +67,19 @@ def rater_table(
             "flag": np.select(
                 [opposite, careless, one_sided], ["opposite", "careless", "one-sided"], ""
             ),
+            "checked": (error <= _CHECKED_WITHIN) | careless,
             "excluded": total(counted) == 0,
         }
     )
     return raters[raters["rater"] != ""].reset_index(drop=True)
+
+
+def doubtful_first(raters: pd.DataFrame) -> pd.DataFrame:
+    """The flagged, then the checked by attention, then the rest, whose attention is blanked."""
+    shown = raters.copy()
+    shown.loc[~shown["checked"], ["attention", "attention_error"]] = np.nan
+    keys = -shown["judgements"], shown["attention"], shown["flag"] == ""
+    return shown.iloc[np.lexsort(keys)]
 
 
 def side_choices(judgements: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -81,11 +94,11 @@ def even_split_p(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
     return np.minimum(1, 2 * bdtr(rarer, np.asarray(trials, int), 0.5))
 
 
-def _lean_of_the_others(
-    outcomes: Outcomes, counted: np.ndarray, folds: np.ndarray, everyone: Beliefs
+def lean_of_the_others(
+    outcomes: Outcomes, counted: np.ndarray, raters: np.ndarray, everyone: Beliefs
 ) -> np.ndarray:
-    """From -1 to 1, how strongly the other folds favour each row's winner. 0 if they can't say."""
-    judged = outcomes[counted].comparisons
+    """From -1 to 1, how strongly other raters favour each row's winner. 0 if they cannot say."""
+    folds, judged = raters % MAX_REFITS, outcomes[counted].comparisons
     members = list(pd.Series(folds).groupby(folds).indices.values())
 
     def lean_of(rows: np.ndarray) -> np.ndarray:
@@ -102,4 +115,4 @@ def _lean_of_the_others(
     leans = tracked("Checking raters", ordered_map(lean_of, members), len(members))
     lean = np.empty(len(outcomes))
     lean[np.concatenate(members)] = np.concatenate(list(leans))
-    return lean
+    return lean * ~outcomes.ties

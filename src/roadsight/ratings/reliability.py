@@ -19,16 +19,27 @@ _LEAST_TO_PROJECT = 0.2
 
 
 @dataclass(frozen=True)
-class Reliability:
-    value: float
-    """The share of the ratings' variance that is real, by their own uncertainty."""
-    split_half: float
-    """The mean correlation between ratings from two halves of the study."""
+class Halves:
+    """A check that needs no model: ratings from two random halves of the study, compared."""
+
+    correlation: float
     by_rater: bool
     """Whether raters were split. With very few, their judgements are."""
     items: int
     """How many items a split had in both halves, on average."""
+
+    @property
+    def reliability(self) -> float:
+        return _spearman_brown(max(self.correlation, 0.0), 2)
+
+
+@dataclass(frozen=True)
+class Reliability:
+    value: float
+    """The share of the ratings' variance that is real, by their own uncertainty."""
     judgements: int
+    halves: Halves | None
+    """None where pairs were chosen from earlier answers, which makes even noise repeat."""
     unjudged: int = 0
     """Items with no judgement, of which these figures say nothing."""
 
@@ -37,17 +48,12 @@ class Reliability:
         return _spearman_brown(self.value, multiple)
 
     @property
-    def from_halves(self) -> float:
-        """A check that needs no model. It is biased if pairs were chosen from earlier answers."""
-        return _spearman_brown(max(self.split_half, 0.0), 2)
-
-    @property
     def advice(self) -> str:
         now = self.at()
         if self.unjudged:
             return (
-                f"More judgements are needed: {self.unjudged:,} clips have none yet, and "
-                "reliability covers only the others."
+                "More judgements are needed: reliability covers only the clips that have been "
+                f"judged, which leaves out {self.unjudged:,}."
             )
         if now >= GOOD_RELIABILITY:
             return (
@@ -56,8 +62,8 @@ class Reliability:
             )
         if now < _LEAST_TO_PROJECT:
             return (
-                "The ratings are mostly noise so far. Either it is too early to tell, or "
-                "raters understand the question differently."
+                "The ratings cannot be told from noise so far. Either it is too early, or raters "
+                "are guessing, or they understand the question differently."
             )
         multiple = GOOD_RELIABILITY * (1 - now) / (now * (1 - GOOD_RELIABILITY))
         more = float(f"{math.ceil((multiple - 1) * self.judgements):.2g}")
@@ -68,9 +74,24 @@ class Reliability:
 
 
 def measure_reliability(
-    outcomes: Outcomes, raters: np.ndarray, whole: Beliefs, *, in_order: bool
+    outcomes: Outcomes,
+    raters: np.ndarray,
+    whole: Beliefs,
+    *,
+    order: np.ndarray | None,
+    active: bool,
 ) -> Reliability | None:
-    """Return None if there is too little to rate two halves separately."""
+    """`order` sorts the judgements as they were given. Return None if they are too few."""
+    halves = None if active else _compare_halves(outcomes, raters, whole)
+    if not halves and not (active and (outcomes.comparisons > 1).sum() >= _LEAST_ITEMS):
+        return None
+    # Active pairing makes a lucky win look confirmed, as the winner then splits evenly with other
+    # winners. Only forecasts of answers not yet given are free of that.
+    spread = None if order is None else forecast_spread(outcomes[order])
+    return Reliability(_real_share(whole, outcomes, spread), len(outcomes), halves)
+
+
+def _compare_halves(outcomes: Outcomes, raters: np.ndarray, whole: Beliefs) -> Halves | None:
     numbers = np.unique(raters, return_inverse=True)[1]
     by_rater = numbers.max() + 1 >= _LEAST_RATERS
     if not by_rater:
@@ -78,7 +99,7 @@ def measure_reliability(
         numbers = np.argsort(np.lexsort((outcomes.ties, outcomes.losers, outcomes.winners)))
     rng = np.random.default_rng(0)
 
-    def compare_halves(in_first: np.ndarray) -> tuple[float, int] | None:
+    def compare(in_first: np.ndarray) -> tuple[float, int] | None:
         halves = outcomes[in_first], outcomes[~in_first]
         both = (halves[0].comparisons > 0) & (halves[1].comparisons > 0)
         if both.sum() < _LEAST_ITEMS:
@@ -91,15 +112,11 @@ def measure_reliability(
         return (np.corrcoef(first, second)[0, 1], both.sum()) if varied else None
 
     splits = (_even_halves(np.bincount(numbers), rng)[numbers] for _ in range(_SPLITS))
-    compared = tracked("Measuring reliability", ordered_map(compare_halves, splits), _SPLITS)
+    compared = tracked("Measuring reliability", ordered_map(compare, splits), _SPLITS)
     if not (usable := list(filter(None, compared))):
         return None
     mean, shared = np.mean(usable, axis=0).tolist()
-    # Active pairing makes a lucky win look confirmed, as the winner then splits evenly with other
-    # winners. Only forecasts of answers not yet given are free of that.
-    spread = forecast_spread(outcomes) if in_order else None
-    items, value = round(shared), _real_share(whole, outcomes, spread)
-    return Reliability(value, mean, bool(by_rater), items, len(outcomes))
+    return Halves(mean, bool(by_rater), round(shared))
 
 
 def _spearman_brown(reliability: float, multiple: float) -> float:
@@ -110,8 +127,8 @@ def _real_share(beliefs: Beliefs, outcomes: Outcomes, spread: float | None) -> f
     judged = outcomes.comparisons > 0
     variance, spread_squared = beliefs.variance[judged], beliefs.spread**2
     evidence = np.maximum(1 / variance - 1 / spread_squared, 1e-12)
-    if spread:
-        return float(np.mean(evidence / (evidence + 1 / spread**2)))
+    if spread is not None:
+        return float(np.mean(evidence * spread**2 / (evidence * spread**2 + 1)))
     # Learn the spread again without its prior, which would flatter a small study of noise.
     observed = (beliefs.mu[judged] - MU) / variance / evidence
     for _ in range(200):

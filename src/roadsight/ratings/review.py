@@ -13,7 +13,7 @@ from roadsight.core.errors import InputError, name_some
 from roadsight.ratings.converged import FINE, ROUGH, fit_converged
 from roadsight.ratings.fit import fit_ratings
 from roadsight.ratings.outcomes import Beliefs, Outcomes, number_items
-from roadsight.ratings.raters import even_split_p, rater_table, side_choices
+from roadsight.ratings.raters import even_split_p, lean_of_the_others, rater_table, side_choices
 from roadsight.ratings.reliability import Reliability, measure_reliability
 
 
@@ -26,8 +26,7 @@ class SideBias:
 class Review:
     """Of a table from `read_judgements`. Each part is worked out when it is first read.
 
-    `in_order` says that the rows are in the order given, which adaptive studies need. `items`
-    is how many were to be rated, if that is known.
+    `items` is how many were to be rated, if that is known.
     """
 
     def __init__(
@@ -36,11 +35,9 @@ class Review:
         *,
         method: Method = METHOD,
         exclude: Collection[str] = (),
-        in_order: bool = False,
         items: int = 0,
     ) -> None:
-        self._all, self._method, self._in_order = judgements, method, in_order
-        self._items = items
+        self._all, self._method, self._items = judgements, method, items
         self._counted = _counted_rows(judgements, exclude)
         self.kept = judgements[self._counted]
         self._one_fit_serves = method == "converged" and self._counted.all()
@@ -58,13 +55,22 @@ class Review:
         """A row for each named rater, the excluded too."""
         items, outcomes = self._numbered
         mu = self.ratings.set_index("item")["mu"].reindex(items).to_numpy()
-        return rater_table(self._all, outcomes, self._counted, mu, self._beliefs)
+        return rater_table(self._all, outcomes, self._counted, mu, self._lean)
+
+    @property
+    def others_lean(self) -> np.ndarray:
+        """For each kept row, from -1 to 1, how strongly the other raters favour its winner."""
+        return self._lean[self._counted]
 
     @cached_property
     def reliability(self) -> Reliability | None:
         outcomes, raters = self._numbered[1], self.kept["rater"].factorize(sort=True)[0]
+        order, active = None, False
+        if "vote_order" in self.kept:
+            order = np.argsort(self.kept["vote_order"].to_numpy(), kind="stable")
+            active = bool(np.any(self.kept.get("pairing") != "random"))
         found = measure_reliability(
-            outcomes[self._counted], raters, self._beliefs, in_order=self._in_order
+            outcomes[self._counted], raters, self._beliefs, order=order, active=active
         )
         return found and replace(found, unjudged=max(0, self._items - len(self.ratings)))
 
@@ -86,6 +92,11 @@ class Review:
     @cached_property
     def _numbered(self) -> tuple[pd.Index, Outcomes]:
         return number_items(self._all)
+
+    @cached_property
+    def _lean(self) -> np.ndarray:
+        raters = self._all["rater"].factorize(sort=True)[0]
+        return lean_of_the_others(self._numbered[1], self._counted, raters, self._beliefs)
 
     @cached_property
     def _beliefs(self) -> Beliefs:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from roadsight.ratings.converged import ROUGH, fit_converged
-from roadsight.ratings.feature_hints import FeatureHints, main_components
 from roadsight.ratings.groups import find_groups
 from roadsight.ratings.outcomes import NOISE, Outcomes
 from roadsight.ratings.pairing import PairChooser, Pairing
@@ -33,13 +32,6 @@ class Crowd:
         first_won = gap / self.noise[raters] > self.rng.normal(0, np.sqrt(NOISE), len(pairs))
         return np.where(first_won[:, None], pairs, pairs[:, ::-1])
 
-    def features(self, r_squared: float, columns: int = 32) -> np.ndarray:
-        """Features from which a linear model could explain this share of the values."""
-        features = self.rng.normal(size=(len(self.values), columns))
-        signal = self.values / self.values.std() * np.sqrt(r_squared)
-        features[:, 0] = signal + features[:, 0] * np.sqrt(1 - r_squared)
-        return features @ np.linalg.qr(self.rng.normal(size=(columns, columns)))[0]
-
 
 def make_crowd(
     seed: int,
@@ -57,16 +49,13 @@ def make_crowd(
     return Crowd(values, noise, rng)
 
 
-def run_study(
-    crowd: Crowd, pairing: Pairing, *, features: np.ndarray | None = None, waiting: int = 0
-) -> Iterator[Outcomes]:
+def run_study(crowd: Crowd, pairing: Pairing, *, waiting: int = 0) -> Iterator[Outcomes]:
     """Yield all judgements so far, a batch at a time, without end. Raters take turns.
 
     `waiting` pairs are always on raters' screens, chosen but not yet answered.
     """
     size = len(crowd.values)
-    hints = None if features is None else FeatureHints(main_components(features))
-    chooser = PairChooser(size, pairing, crowd.rng, hints)
+    chooser = PairChooser(size, pairing, crowd.rng)
     offered = deque(chooser.choose(lambda _: True) for _ in range(waiting))
     judged = np.zeros((0, 2), int)
     batch = 2 * chooser.plan_size

@@ -1,5 +1,6 @@
 """The pages of `evaluate` and `compare`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from roadsight.load.comparison import Comparison
-from roadsight.load.evaluation import Evaluation, Miss
+from roadsight.load.evaluation import MISS_RATE, Evaluation, Miss
 from roadsight.load.model import LoadModel
-from roadsight.reports.media import jpeg_uri
+from roadsight.reports.media import jpeg_uri, video_uri
 from roadsight.reports.page import figure_uri, render_page
 from roadsight.reports.style import BLUE, ORANGE, open_frames
 from roadsight.reports.weight_maps import weight_maps
 
 
-def evaluation_report(evaluation: Evaluation, model: LoadModel, misses: list[Miss]) -> bytes:
+def evaluation_report(evaluation: Evaluation, model: LoadModel, misses: Iterable[Miss]) -> bytes:
     predictions, metrics = evaluation.predictions, evaluation.metrics
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     left, right = figure.subplots(1, 2)
     _scatter(left, predictions["mu"], predictions["predicted"], metrics["scale"] == "same")
     _model_and_raters(right, metrics, evaluation.raters)
-    maps = weight_maps(model)
+    maps, shown = weight_maps(model), list(map(_embedded, misses))
     return render_page(
         "evaluation.html",
         metrics=metrics,
@@ -32,8 +33,8 @@ def evaluation_report(evaluation: Evaluation, model: LoadModel, misses: list[Mis
         has_raters=evaluation.raters is not None,
         maps=maps and figure_uri(maps),
         misses={
-            "Predicted too high": _pictured([one for one in misses if one.row["miss"] > 0]),
-            "Predicted too low": _pictured([one for one in misses if one.row["miss"] < 0]),
+            "Predicted too high": [row for row in shown if row["miss"] > 0],
+            "Predicted too low": [row for row in shown if row["miss"] < 0],
         },
     )
 
@@ -67,14 +68,17 @@ def _scatter(axes: Axes, rated: pd.Series, predicted: pd.Series, same_scale: boo
 def _model_and_raters(axes: Axes, metrics: dict[str, Any], raters: pd.DataFrame | None) -> None:
     tests = {
         "With the ratings": ("agreement", "pair_accuracy"),
-        "Without seeing the answer": ("agreement_left_out", "judgement_accuracy"),
+        f"On {metrics.get('judgements', 0):,} single judgements": (
+            "agreement_left_out",
+            "judgement_accuracy",
+        ),
     }
     ticks, lowest = {}, 0.45
     for place, (title, (column, measure)) in enumerate(tests.items()):
         if raters is not None and len(shares := raters[column].dropna()):
             spread = np.random.default_rng(0).uniform(-0.12, 0.12, len(shares))
             axes.scatter(3 * place + spread, shares, s=16, alpha=0.6, color=ORANGE, linewidths=0)
-            axes.hlines(shares.mean(), 3 * place - 0.3, 3 * place + 0.3, color=ORANGE)
+            axes.hlines(metrics[f"rater_{column}"], 3 * place - 0.3, 3 * place + 0.3, color=ORANGE)
             ticks[3 * place], lowest = "Raters", min(lowest, shares.min())
         if measure in metrics:
             axes.plot(3 * place + 1, metrics[measure], "o", color=BLUE, markersize=9)
@@ -88,5 +92,9 @@ def _model_and_raters(axes: Axes, metrics: dict[str, Any], raters: pd.DataFrame 
     axes.yaxis.set_major_formatter("{x:.0%}")
 
 
-def _pictured(misses: list[Miss]) -> list[dict[str, Any]]:
-    return [miss.row | {"picture": jpeg_uri(miss.picture, quality=80)} for miss in misses]
+def _embedded(miss: Miss) -> dict[str, Any]:
+    frames = miss.frames
+    return miss.row | {
+        "picture": jpeg_uri(frames[len(frames) // 2], quality=80),
+        "clip": len(frames) > 1 and video_uri(frames, frame_rate=MISS_RATE, crf=25),
+    }

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from roadsight.ratings.raters import MAX_REFITS
+from roadsight.ratings.raters import MAX_REFITS, PROLIFIC_ID, doubtful_first
 from roadsight.ratings.reliability import GOOD_RELIABILITY, Reliability
 from roadsight.ratings.review import Review
 from roadsight.reports.page import figure_uri, render_page
@@ -22,7 +22,10 @@ def ratings_report(review: Review, source: str) -> bytes:
     ratings = review.ratings
     ranked = ratings.sort_values("mu", ascending=False, kind="stable")
     groups = ratings.groupby("group")["item"].agg(["size", "first"]) if "group" in ratings else None
-    raters = review.raters.assign(fine=review.raters["flag"] == "")
+    raters = doubtful_first(review.raters).assign(fine=review.raters["flag"] == "")
+    # A page gets passed around, and one ID follows a person through all their studies.
+    hidden = raters["rater"].map(PROLIFIC_ID.search).notna()
+    raters.loc[hidden, "rater"] = [f"rater {row + 1}" for row in raters.index[hidden]]
     return render_page(
         "ratings.html",
         source=source,
@@ -31,8 +34,12 @@ def ratings_report(review: Review, source: str) -> bytes:
         groups=[] if groups is None else list(groups.itertuples()),
         highest=list(ranked.head(_ITEMS_AT_EACH_END).itertuples()),
         lowest=list(ranked[_ITEMS_AT_EACH_END:].tail(_ITEMS_AT_EACH_END)[::-1].itertuples()),
-        raters=list(raters.sort_values(["fine", "attention"]).head(_MOST_ROWS).itertuples()),
+        raters=list(raters.head(_MOST_ROWS).itertuples()),
         flagged=int((~raters["fine"]).sum()),
+        unchecked=int((~raters["checked"]).sum()),
+        unchecked_share=raters["judgements"][~raters["checked"]].sum()
+        / max(1, raters["judgements"].sum()),
+        has_hidden_names=hidden.any(),
         most_rows=_MOST_ROWS,
         max_refits=MAX_REFITS,
         histogram=figure_uri(_histogram(ratings)),
@@ -71,11 +78,14 @@ def _projection(reliability: Reliability) -> Figure:
 
 def _agreement(raters: pd.DataFrame) -> Figure:
     figure, axes = _axes("Judgements", "Agreement, left out")
-    for fine, rows in raters.groupby("fine"):
-        colour, marker, label = (BLUE, "o", "Rater") if fine else (ORANGE, "x", "Flagged")
-        axes.plot(
-            rows["judgements"], rows["agreement_left_out"], marker, c=colour, ms=4, label=label
-        )
+    for chosen, colour, marker, label in (
+        (raters["fine"] & ~raters["checked"], "darkgrey", ".", "Too few to check"),
+        (raters["fine"] & raters["checked"], BLUE, "o", "Checked"),
+        (~raters["fine"], ORANGE, "x", "Flagged"),
+    ):
+        if len(rows := raters[chosen]):
+            points = rows["judgements"], rows["agreement_left_out"]
+            axes.plot(*points, marker, c=colour, ms=4, label=label)
     axes.axhline(0.5, color="grey", linestyle=":")
     axes.set(xlim=(0, 1.1 * raters["judgements"].max()), ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -20,15 +19,12 @@ from roadsight.core.storage import PathLike, file_digest
 from roadsight.recordings.clip_folders import CLIP_LIST, Clips, by_item, read_clip_lists
 from roadsight.recordings.find import find_media
 from roadsight.study.database import DATABASE_FILE, Database, create_database, is_study
-from roadsight.study.features import reduce_features, save_features
 from roadsight.study.media import copy_for_browsers
 from roadsight.study.results import CLIPS_FOLDER, counted_judgements, missing_clips, read_votes
 from roadsight.study.settings import write_default_settings
-from roadsight.tables.reader import TableSource
 from roadsight.tables.writer import write_table
 
 MAX_CLIPS = 100_000
-Features: TypeAlias = TableSource | None
 
 
 @dataclass
@@ -52,9 +48,7 @@ def training_data(folder: PathLike) -> tuple[Path, pd.DataFrame]:
     return Path(folder) / CLIPS_FOLDER, judgements
 
 
-def create_folder(
-    folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rater: int, features: Features
-) -> Intake:
+def create_folder(folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rater: int) -> Intake:
     """Build the study aside, so that a failure leaves nothing."""
     if is_study(folder):
         raise InputError(f"{folder}: there is a study here already; `study add` adds clips to it.")
@@ -68,7 +62,7 @@ def create_folder(
     try:
         write_default_settings(scratch, pairing=pairing, pairs_per_rater=pairs_per_rater)
         create_database(scratch)
-        intake = _take_in(scratch, clips, sources, features)
+        intake = _take_in(scratch, clips, sources)
         if len(intake.added) < 2:
             why = "".join(f" {failure}" for failure in intake.failures[:3])
             raise InputError(f"a study needs two usable clips, and found {len(intake.added)}.{why}")
@@ -82,15 +76,13 @@ def create_folder(
     return intake
 
 
-def add_clips(folder: Path, clips: Clips, *, features: Features) -> Intake:
+def add_clips(folder: Path, clips: Clips) -> Intake:
     """Add clips one at a time, so that an interrupted run can be repeated."""
     clips = as_list(clips)
-    return _take_in(folder, clips, _sources_by_item(clips, folder), features)
+    return _take_in(folder, clips, _sources_by_item(clips, folder))
 
 
-def _take_in(
-    folder: Path, clips: list[PathLike], sources: dict[str, Path], features: Features
-) -> Intake:
+def _take_in(folder: Path, clips: list[PathLike], sources: dict[str, Path]) -> Intake:
     intake = Intake()
     with Database(folder) as database:
         digests = dict(map(tuple, database.rows("SELECT item, source_digest FROM clips")))
@@ -98,7 +90,6 @@ def _take_in(
         spellings = {item.casefold(): item for item in digests}
         if len(digests.keys() | sources.keys()) > MAX_CLIPS:
             raise InputError(f"a study holds at most {MAX_CLIPS:,} clips.")
-        reduced = None if features is None else reduce_features(features, [*digests, *sources])
         origins = read_clip_lists([folder / CLIPS_FOLDER, *clips], sources)
 
         def prepare(item: str) -> tuple[Path | None, str] | str:
@@ -131,8 +122,6 @@ def _take_in(
     listed = origins[origins["clip"].isin([*digests, *intake.added])]
     if len(listed):
         write_table(listed, folder / CLIPS_FOLDER / CLIP_LIST)
-    if reduced is not None:
-        save_features(folder, reduced)
     return intake
 
 

@@ -13,7 +13,6 @@ from roadsight.ratings.groups import find_groups
 from roadsight.ratings.outcomes import Outcomes
 from roadsight.ratings.pairing import Pair, PairChooser
 from roadsight.study.database import Database
-from roadsight.study.features import load_hints
 
 _ABANDONED_AFTER_S = 300
 
@@ -63,7 +62,10 @@ class LivePairs:
             )
         if self._fitted_to == (size, excluded) and len(new_votes) < self._chooser.plan_size:
             return
-        chooser = self._chooser if size == self._fitted_to[0] else self._new_chooser(size)
+        if size == self._fitted_to[0]:
+            chooser = self._chooser
+        else:
+            chooser = PairChooser(size, self._pairing, np.random.default_rng())
         self._votes = np.concatenate([self._votes, np.array(new_votes, int).reshape(-1, 4)])
         counted = self._votes[~np.isin(self._votes[:, 1], excluded)]
         outcomes = Outcomes(counted[:, 2], counted[:, 3], np.zeros(len(counted), bool), size)
@@ -79,8 +81,3 @@ class LivePairs:
 
     def close(self) -> None:
         self._database.close()
-
-    def _new_chooser(self, size: int) -> PairChooser:
-        rows = self._database.rows("SELECT item FROM clips WHERE id < ? ORDER BY id", size)
-        hints = load_hints(self._database.folder, [row["item"] for row in rows])
-        return PairChooser(size, self._pairing, np.random.default_rng(), hints)

@@ -12,7 +12,7 @@ from roadsight.study.database import VOTES_AND_OFFERS, Database
 
 CLIPS_FOLDER = "clips"
 TABLE_NAMES = ("judgements", "ratings", "raters", "votes")
-_JUDGEMENT_COLUMNS = ["winner", "loser", "rater", "tie", "left", "response_s"]
+_JUDGEMENT_COLUMNS = ["winner", "loser", "rater", "tie", "left", "response_s", "vote_order"]
 _QUALITY_COLUMNS = [
     *("agreement", "agreement_left_out", "attention", "attention_error", "left_share"),
     "median_response_s",
@@ -39,7 +39,8 @@ def read_votes(database: Database) -> pd.DataFrame:
     return database.table(f"""
         SELECT name AS rater, position + 1 AS position, kind, shown_left.item AS "left",
             shown_right.item AS "right", choice, response_s,
-            {_ISO_TIME.format("received")} AS time, excluded
+            {_ISO_TIME.format("received")} AS time, excluded,
+            votes.id AS vote_order
         FROM {VOTES_AND_OFFERS} JOIN raters ON rater = raters.id
             JOIN clips shown_left ON left_clip = shown_left.id
             JOIN clips shown_right ON right_clip = shown_right.id
@@ -61,7 +62,7 @@ def read_results(database: Database) -> Results:
     quality = pd.DataFrame(columns=["rater", *_QUALITY_COLUMNS, "flag"])
     if len(counted):
         excluded = set(judgements["rater"].unique()) - set(counted["rater"].unique())
-        review = Review(judgements, exclude=excluded, in_order=True, items=clips)
+        review = Review(judgements, exclude=excluded, items=clips)
         ratings, quality = review.ratings, review.raters[quality.columns]
     raters = raters.join(quality.set_index("rater"), on="rater").fillna({"flag": ""})
     return Results(votes, counted, raters, ratings, review)
