@@ -28,7 +28,7 @@ def test_udacity_log_from_another_machine(tmp_path, header, home):
     assert log.signals["throttle"].values.tolist() == [0, -1, 0, -1, 0]
     assert log.read([7.1]).pixels.max() == 30
     (tmp_path / "driving_log.csv").write_text("".join(lines) + "Total,,,1,0,2,100\n", "utf-8")
-    with pytest.warns(RoadsightWarning, match="skipped 1 of 6"):
+    with pytest.warns(RoadsightWarning, match="the row 'Total' is left out"):
         assert open_recording(tmp_path).stretches == log.stretches
 
 
@@ -84,7 +84,7 @@ def kitti(tmp_path):
 
 def test_kitti_controls_come_from_poses(kitti):
     (kitti / "image_3/000002.png").unlink()
-    with pytest.warns(RoadsightWarning, match="skipped 1 of 6"):
+    with pytest.warns(RoadsightWarning, match="the row 'Total' is left out"):
         log = open_recording(kitti)
     assert np.allclose(log.signals["steer"].values, 0.3)
     assert np.allclose(log.signals["throttle"].values, 0.5)
