@@ -84,7 +84,7 @@ def kitti(tmp_path):
 
 def test_kitti_controls_come_from_poses(kitti):
     (kitti / "image_3/000002.png").unlink()
-    with pytest.warns(RoadsightWarning, match="the row 'Total' is left out"):
+    with pytest.warns(RoadsightWarning, match="skipped 1 of 6"):
         log = open_recording(kitti)
     assert np.allclose(log.signals["steer"].values, 0.3)
     assert np.allclose(log.signals["throttle"].values, 0.5)
