@@ -8,7 +8,7 @@ from synthetic_drives import HOME, metres_north, track_through
 
 from roadsight.gps.positions import add_positions, route_geojson
 from roadsight.reports.page import render_page
-from roadsight.reports.route import route_drawing
+from roadsight.reports.route import route_panels
 
 
 def scores(video, windows):
@@ -30,13 +30,13 @@ def test_windows_get_a_position_only_where_there_is_a_fix():
     assert features[0]["geometry"]["coordinates"][0] == [HOME[1], HOME[0]]
     assert features[1]["properties"]["load"] is None
     assert add_positions(table, {"a": None}) is table
-    assert route_drawing(table) is None
+    assert route_panels(table, {}) == ([], 0)
 
 
 def test_the_picture_of_a_long_route_stays_small():
     seconds = np.arange(86_400)
     track = track_through(5000 * np.sin(seconds / 900), 9000 * np.cos(seconds / 1700))
-    route = route_drawing(add_positions(scores("a", 43_000), {"a": track}))
+    (route,), _ = route_panels(add_positions(scores("a", 43_000), {"a": track}), {})
     svg = render_page("route.svg", route=route)
     assert len(svg) < 150_000
-    assert len({path.get("stroke") for path in ElementTree.fromstring(svg).findall("path")}) == 5
+    assert len({path.get("class") for path in ElementTree.fromstring(svg).findall("path")}) == 4

@@ -12,7 +12,6 @@ from roadsight.recordings.writer import write_video
 from roadsight.scoring.drives import Survey, group_drives
 from roadsight.scoring.pieces import choose_cuts, split_drive
 from roadsight.scoring.sources import SourceFile
-from roadsight.scoring.summary import demanding_places, summarise_drives
 from roadsight.scoring.window import window_starts
 
 
@@ -116,21 +115,6 @@ def test_gps_adds_positions_and_a_route(tmp_path):
     assert scores["latitude"].tolist() == pytest.approx([45.0001, 45.0003])
     assert scores["speed_kmh"].tolist() == pytest.approx([40, 40], abs=0.1)
     assert "LineString" in (tmp_path / "out/route.geojson").read_text()
-
-
-def test_summaries_count_overlap_once_and_need_repeated_passes():
-    rows = [
-        ("a", 0, 10, 50, 45.0),
-        ("a", 1, 30, 90, 45.0),
-        ("a", 2, 40, 95, 46.0),
-        ("b", 0, 30, 90, 45.0),
-    ]
-    scores = pd.DataFrame(rows, columns=["video", "start_s", "load", "percentile", "latitude"])
-    scores = scores.assign(end_s=scores["start_s"] + 2, status="ok", longitude=9.0)
-    drive = summarise_drives(scores).set_index("video").loc["a"]
-    assert drive[["high_s", "mean_load", "peak_s"]].tolist() == [3, 30, 2]
-    places = demanding_places(scores)
-    assert places[["latitude", "passes", "mean_load"]].to_numpy().tolist() == [[45, 2, 25]]
 
 
 def test_only_our_own_stale_results_are_removed(tmp_path):

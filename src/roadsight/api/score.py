@@ -20,7 +20,7 @@ from roadsight.outputs.folder import Folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.open import Sources
 from roadsight.scoring.engines import Engine, LocalEngine
-from roadsight.scoring.moments import read_moments
+from roadsight.scoring.moments import read_footage
 from roadsight.scoring.run import score_files
 from roadsight.scoring.sources import find_sources
 from roadsight.scoring.tracks import drive_tracks
@@ -36,6 +36,7 @@ def score(
     model: PathLike | LoadModel = defaults.MODEL,
     hop_s: float = defaults.HOP_S,
     report: bool = True,
+    pictures: bool = True,
     parquet: bool = False,
     join: bool = False,
     gps: GpsPaths = None,
@@ -56,6 +57,7 @@ def score(
         model: a load model, its file, or `starter`.
         hop_s: seconds between windows.
         report, parquet: whether `out` gets report.html, and scores.parquet.
+        pictures: whether the report shows footage and positions.
         join: make one drive of a camera's consecutive files.
         gps: logs or folders of logs. By default a log named like the video, or the video's own.
         gps_offset_s: how far the log's clock is ahead of the video's.
@@ -82,8 +84,8 @@ def score(
         if report:
             from roadsight.reports.score import score_report
 
-            moments = read_moments(results, worker)
-            page["report.html"] = score_report(results, moments, synthetic=synthetic)
+            footage = read_footage(results, worker) if pictures else None
+            page["report.html"] = score_report(results, footage, synthetic=synthetic)
         publish(out, "score", page | results.files(parquet=parquet))
     shared = files[0].location.removesuffix(files[0].name)
     scores.attrs = {"failures": results.failures, "folder": shared}

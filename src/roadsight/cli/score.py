@@ -42,6 +42,9 @@ def score(
     model: ModelOption = defaults.MODEL,
     hop_s: HopOption = defaults.HOP_S,
     report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
+    pictures: Annotated[
+        bool, typer.Option(help="Show footage and positions in the report.")
+    ] = True,
     parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
     join: Annotated[
         bool, typer.Option("--join", help="Treat a camera's consecutive files as one drive.")
@@ -68,13 +71,19 @@ def score(
 def _summarise(
     scores: "pd.DataFrame", out: str, *, report: bool, model: str = defaults.MODEL
 ) -> None:
+    from roadsight.scoring.summary import extreme_moments, reasons
+
     counts = ", ".join(f"{count} {name}" for name, count in scores["status"].value_counts().items())
     typer.echo(f"Windows: {counts}.")
-    if scores["load"].notna().any():
-        peak = scores.loc[scores["load"].idxmax()]
+    highest = extreme_moments(scores, count=1)[0]
+    if highest.empty and scores["load"].notna().any():
+        typer.echo("The car stands throughout, so there is no most demanding moment.")
+    for peak in highest.to_dict("records"):
+        why = reasons(peak)
         typer.echo(
             f"Most demanding: {peak['video']} at {peak['start_s']:g} s "
-            f"(load {peak['load']:.1f}, percentile {peak['percentile']:.0f})."
+            f"(load {peak['load']:.1f}, percentile {peak['percentile']:.0f})"
+            f"{': ' * bool(why)}{why}."
         )
         path = Path(scores.attrs["folder"], peak.get("file", peak["video"]))
         if path.is_file():

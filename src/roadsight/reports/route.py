@@ -1,57 +1,109 @@
-"""The route coloured by load, drawn with no map tiles."""
+"""The route coloured by load, with no map tiles, and a panel for each separate area."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from roadsight.gps.track import EARTH_RADIUS_M, wrap_longitude
+from roadsight.reports.timeline import KINDS, kind_numbers
 
-_WIDTH, _HEIGHT, _MARGIN = 800, 420, 36
-_COLOURS = ["#0072b2", "#56b4e9", "#e3c800", "#ee8a00", "#b8202e"]
-_NO_SCORE = "#b4bcc6"
+_WIDTH, _HEIGHT, _MARGIN = 800, 480, 50
+_MOST_PANELS = 9
 _MOST_SEGMENTS = 3000
+_CELL_DEGREES = 0.02
+"""Roads that come within about 2 km of each other share a panel."""
+_MARKS_APART = 58
 
 
-def route_drawing(scores: pd.DataFrame) -> dict[str, Any] | None:
-    """What `route.svg` draws of the rows that have a position, or None if none has."""
+def route_panels(
+    scores: pd.DataFrame, marks: Mapping[str, int]
+) -> tuple[list[dict[str, Any]], int]:
+    """What `route.svg` draws, and how many areas there are in all.
+
+    `marks` gives the label of a window for each name that is to be shown on the route.
+    """
     if "latitude" not in scores or scores["latitude"].isna().all():
-        return None
-    north = scores["latitude"].to_numpy(float)
-    east = wrap_longitude(
-        scores["longitude"].to_numpy(float) - scores["longitude"].dropna().iloc[0]
-    )
-    metres = np.column_stack([east * np.cos(np.radians(np.nanmean(north))), -north])
-    metres *= np.radians(EARTH_RADIUS_M)
-    low, high = np.nanmin(metres, axis=0), np.nanmax(metres, axis=0)
-    room = np.array([_WIDTH, _HEIGHT]) - 2 * _MARGIN
-    scale = float((room / np.maximum(high - low, 50)).min())
-    points = (metres - (low + high) / 2) * scale + [_WIDTH / 2, _HEIGHT / 2]
+        return [], 0
+    rows = scores.assign(number=np.arange(len(scores))).dropna(subset="latitude")
+    areas = pd.Series(_areas(rows), rows.index)
+    marked = [areas[label] for label in marks.values() if label in areas]
+    order = list(dict.fromkeys([*marked, *areas.value_counts().index]))
+    shown = order[:_MOST_PANELS]
+    step = -(-areas.isin(shown).sum() // _MOST_SEGMENTS)
+    return [_panel(rows[areas == area], marks, step) for area in shown], len(order)
 
-    located = np.isfinite(north)
-    videos = scores["video"].to_numpy()
-    joined = np.r_[False, located[:-1] & (videos[1:] == videos[:-1])]
-    rows = np.flatnonzero(located)
-    bands = np.minimum(scores["percentile"].to_numpy(float) // 20, 4)
-    step = -(-len(rows) // _MOST_SEGMENTS)
+
+def _areas(rows: pd.DataFrame) -> np.ndarray:
+    """Number the groups of grid cells that touch."""
+    around = round(360 / _CELL_DEGREES)
+    north, east = (rows[["latitude", "longitude"]].to_numpy().T // _CELL_DEGREES).astype(int)
+    numbers, cells = pd.factorize(north * around + east % around)
+    area: dict[int, int] = dict.fromkeys(cells.tolist(), -1)
+    for number, first in enumerate(area):
+        reached = [first]
+        while reached:
+            if area.get(cell := reached.pop()) == -1:
+                area[cell] = number
+                y, x = divmod(cell, around)
+                steps = (-1, 0, 1)
+                reached += [(y + dy) * around + (x + dx) % around for dy in steps for dx in steps]
+    return np.array(list(area.values()))[numbers]
+
+
+def _panel(rows: pd.DataFrame, marks: Mapping[str, int], step: int) -> dict[str, Any]:
+    north = rows["latitude"].to_numpy(float)
+    east = wrap_longitude(rows["longitude"].to_numpy(float) - rows["longitude"].iloc[0])
+    metres = np.column_stack([east * np.cos(np.radians(north.mean())), -north])
+    metres *= np.radians(EARTH_RADIUS_M)
+    low, high = metres.min(axis=0), metres.max(axis=0)
+    size = np.array([_WIDTH, _HEIGHT])
+    scale = float(((size - 2 * _MARGIN) / np.maximum(high - low, 50)).min())
+    points = (metres - (low + high) / 2) * scale + size / 2
+    bar_m = 10 ** np.floor(np.log10(_WIDTH / 3 / scale))
+    here = {name: rows.index.get_loc(label) for name, label in marks.items() if label in rows.index}
+    return {
+        "width": _WIDTH,
+        "height": _HEIGHT,
+        "paths": _paths(rows, points, step),
+        "marks": _spread({name: points[at] for name, at in here.items()}),
+        "drives": rows["video"].unique().tolist(),
+        "near": f"{north[len(rows) // 2]:.2f}, {rows['longitude'].iloc[len(rows) // 2]:.2f}",
+        "bar": bar_m * scale,
+        "bar_label": f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m",
+    }
+
+
+def _paths(rows: pd.DataFrame, points: np.ndarray, step: int) -> list[tuple[str, str]]:
+    """A path for each kind of window, the highest last so that it lies on top."""
+    videos, kinds = rows["video"].factorize()[0], kind_numbers(rows)
+    breaks = np.flatnonzero((np.diff(rows["number"]) != 1) | (np.diff(videos) != 0)) + 1
+    runs = np.split(np.arange(len(rows)), breaks)
     paths: dict[int, list[str]] = {}
-    for run in np.split(rows, np.flatnonzero(~joined[rows])[1:]):
+    # Short files can outnumber the segments. Those with the highest loads are then drawn.
+    for run in sorted(runs, key=lambda run: -kinds[run].max())[:_MOST_SEGMENTS]:
         for start in range(0, len(run), step):
             piece = run[start : start + step]
             # Each piece reaches halfway to its neighbours, and shows its highest load.
             before, after = run[max(start - 1, 0)], run[min(start + step, len(run) - 1)]
             line = points[[before, piece[0], piece[len(piece) // 2], piece[-1], after]]
             line = np.array([line[:2].mean(axis=0), line[2], line[3:].mean(axis=0)])
-            band = int(np.nan_to_num(bands[piece], nan=-1).max())
-            paths.setdefault(band, []).append("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line))
-    bar_m = 10 ** np.floor(np.log10(_WIDTH / 4 / scale))
-    return {
-        "width": _WIDTH,
-        "height": _HEIGHT,
-        "paths": [([*_COLOURS, _NO_SCORE][band], "".join(paths[band])) for band in sorted(paths)],
-        "start": points[rows[0]].round(1),
-        "colours": _COLOURS,
-        "no_score": _NO_SCORE,
-        "bar_px": round(bar_m * scale, 1),
-        "bar_label": f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m",
-    }
+            path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line)
+            paths.setdefault(kinds[piece].max(), []).append(path)
+    return [(KINDS[kind], "".join(paths[kind])) for kind in sorted(paths)]
+
+
+def _spread(points: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    """Set each name beside its point, where it hides no other name."""
+    angles = np.radians([90, 30, 150, 330, 210, 270])
+    around = np.column_stack([np.cos(angles), -np.sin(angles)]) * _MARKS_APART
+    placed: list[dict[str, Any]] = []
+    for name, point in points.items():
+        spots = np.vstack([point + around, point + 2 * around])
+        spots = spots.clip(_MARKS_APART / 2, np.array([_WIDTH, _HEIGHT]) - _MARKS_APART / 2)
+        others = np.array([*points.values(), *(mark["label"] for mark in placed)])
+        room = np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1)
+        best = np.minimum(room, _MARKS_APART - 1).argmax()
+        placed.append({"name": name, "point": point.round(1), "label": spots[best].round(1)})
+    return placed

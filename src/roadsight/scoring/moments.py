@@ -1,7 +1,10 @@
-"""The footage of the most and least demanding windows, and their occlusion maps."""
+"""The footage that a report shows. Every picture in it is read by `read_footage`."""
 
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,46 +14,79 @@ from roadsight.core.parallel import ordered_map
 from roadsight.core.progress import tracked
 from roadsight.occlusion.cuboids import even_grid
 from roadsight.occlusion.explanation import explain_window
+from roadsight.recordings.base import Recording
 from roadsight.scoring.drives import DriveRecording, files_during
-from roadsight.scoring.results import Results
-from roadsight.scoring.summary import extreme_moments
-from roadsight.scoring.worker import Worker
+from roadsight.scoring.pieces import THUMBNAIL_WITHIN_S
+from roadsight.scoring.results import Results, Thumbnail
+from roadsight.scoring.worker import Worker, thumbnail
 
 CLIP_RATE = 10
-_MOMENTS = 3
 _CLIP_SIDE = 480
-_WINDOWS_A_MAP = 200
+# Each place of a map costs a window, so short drives get one coarse map, and long ones finer maps.
+_WINDOWS_A_MAP = 300
+_COARSE = even_grid((5, 2, 1), (160, 190, 60))
+_FINE = even_grid((9, 3, 1), (150, 150, 60))
+_Reader = Callable[[int, Recording, float], None]
 
 
 @dataclass(frozen=True)
-class Moment:
-    window: dict[str, Any]
-    """Its row of the scores."""
-    is_high: bool
-    frames: Pixels
-    heat: Floats | None
+class Footage:
+    """Windows are named by their labels in the scores."""
+
+    clips: dict[int, Pixels]
+    """Of the most demanding moments."""
+    heat: dict[int, Floats]
+    """For some of those, an occlusion map the size of a frame."""
+    thumbnails: dict[str, list[Thumbnail]]
+    """By drive. They are too small to show a face or a plate."""
+
+    def thumbnail_of(self, video: str, start_s: float) -> str | None:
+        """The window's own picture, and never another moment's."""
+        near = self.thumbnails.get(video, [])
+        at = bisect_left(near, start_s - THUMBNAIL_WITHIN_S, key=lambda one: one.start_s)
+        after = bisect_left(near, start_s + THUMBNAIL_WITHIN_S, key=lambda one: one.start_s)
+        own = min(near[at:after], key=lambda one: abs(one.start_s - start_s), default=None)
+        return own.jpeg if own else None
 
 
-def read_moments(results: Results, worker: Worker) -> list[Moment]:
-    highest, lowest = extreme_moments(results.windows, _MOMENTS)
-    # A map costs as much as 27 windows, so short drives get only their peak mapped.
-    mapped = highest.index[: 1 + len(results.windows) // _WINDOWS_A_MAP]
-    count = round(worker.model.spec.duration_s * CLIP_RATE)
+def read_footage(results: Results, worker: Worker) -> Footage:
+    windows, (highest, lowest) = results.windows, results.extremes
+    footage = Footage({}, {}, defaultdict(list))
+    for one in results.thumbnails:
+        footage.thumbnails[one.video].append(one)
 
-    def moment(label: int) -> Moment | None:
-        row, heat = results.windows.loc[label].to_dict(), None
-        files = files_during(results.drives[row["video"]], row["start_s"], row["end_s"])
-        drive = DriveRecording(files, worker.open)
-        try:
-            size = drive.size_within(_CLIP_SIDE)
-            frames = drive.read(row["start_s"] + np.arange(count) / CLIP_RATE, size).pixels[:, 0]
-            if label in mapped:
-                why = explain_window(worker.model, drive, row["start_s"], even_grid(), exact=False)
-                heat = why.resampled((count, *size))
-        except InputError:  # the file went away after it was scored
-            return None
-        return Moment(row, label in highest.index, frames, heat)
+    def clip(label: int, drive: Recording, start_s: float) -> None:
+        count = 1 if results.drives[windows["video"][label]][0].survey.is_still else frame_count
+        times_s = start_s + np.arange(count) / CLIP_RATE
+        footage.clips[label] = drive.read(times_s, drive.size_within(_CLIP_SIDE)).pixels[:, 0]
 
-    labels = [*highest.index, *lowest.index]
-    moments = tracked("Making the report", ordered_map(moment, labels), len(labels))
-    return list(filter(None, moments))
+    def heat(label: int, drive: Recording, start_s: float) -> None:
+        grid = _COARSE if len(windows) < _WINDOWS_A_MAP else _FINE
+        why = explain_window(worker.model, drive, start_s, grid, exact=False)
+        footage.heat[label] = why.resampled((1, *drive.size_within(_CLIP_SIDE)))[0]
+
+    def small(label: int, drive: Recording, start_s: float) -> None:
+        picture = drive.read([start_s], drive.size_within(_CLIP_SIDE)).pixels[0, 0]
+        one = Thumbnail(windows["video"][label], start_s, thumbnail(picture, drive.size))
+        insort(footage.thumbnails[one.video], one)
+
+    def run(task: tuple[_Reader, int]) -> None:
+        read, label = task
+        video, start_s, end_s = windows.loc[label, ["video", "start_s", "end_s"]]
+        files = files_during(results.drives[video], start_s, end_s)
+        with suppress(InputError):  # the file went away after it was scored
+            read(label, DriveRecording(files, worker.open), start_s)
+
+    frame_count = round(worker.model.spec.duration_s * CLIP_RATE)
+    named = windows.loc[[*lowest.index, *results.places.get("peak", [])]]
+    tasks: list[tuple[_Reader, int]] = [
+        *((heat, label) for label in highest.index[: 1 + len(windows) // _WINDOWS_A_MAP]),
+        *((clip, label) for label in highest.index),
+        *(
+            (small, row.Index)
+            for row in named.itertuples()
+            if not footage.thumbnail_of(row.video, row.start_s)
+        ),
+    ]
+    list(tracked("Making the report", ordered_map(run, tasks), len(tasks)))
+    return footage

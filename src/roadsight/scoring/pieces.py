@@ -11,7 +11,8 @@ from roadsight.scoring.window import window_starts
 
 _PIECES_A_FILE = 16
 _PIECE_LIMITS_S = (3.5, 60.0)
-MOST_THUMBNAILS = 1200
+THUMBNAIL_WITHIN_S = 1.0
+"""Every window has a thumbnail that starts this near to it, and so shows the same scene."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def split_drive(drive: Drive, window_s: float, hop_s: float, *, fine: bool) -> I
         own, duration_s = file.survey.cuts_s, file.survey.duration_s
         kept = own if fine else spaced_cuts(own, _PIECE_LIMITS_S[1], duration_s)
         cuts += [file.start_s + cut - 1e-3 for cut in kept]
-    every = -(-len(starts) // MOST_THUMBNAILS)
+    every = max(1, int(THUMBNAIL_WITHIN_S / hop_s))
     for share in np.split(starts, np.searchsorted(starts, cuts[1:])):
         if len(share):
             files = files_during(drive, share[0], share[-1] + window_s)

@@ -12,7 +12,8 @@ from roadsight.core.model import Floats
 from roadsight.gps.positions import route_geojson
 from roadsight.gps.track import Track
 from roadsight.scoring.drives import Drive
-from roadsight.scoring.summary import demanding_places, summarise_drives
+from roadsight.scoring.places import demanding_places
+from roadsight.scoring.summary import extreme_moments, summarise_drives
 from roadsight.tables.writer import table_bytes
 
 
@@ -33,7 +34,7 @@ class Results:
     drives: dict[str, Drive] = field(default_factory=dict)
     tracks: dict[str, Track | None] = field(default_factory=dict)
     thumbnails: list[Thumbnail] = field(default_factory=list)
-    """Of a bounded, even sample of windows."""
+    """Of a bounded number of windows, the highest if not all."""
     failures: dict[str, str] = field(default_factory=dict)
     """By name, the message for each file that could not be scored."""
 
@@ -41,6 +42,11 @@ class Results:
     def summary(self) -> pd.DataFrame:
         """The rows of drives.csv."""
         return summarise_drives(self.windows)
+
+    @cached_property
+    def extremes(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The most and the least demanding moments."""
+        return extreme_moments(self.windows, count=3)
 
     @cached_property
     def places(self) -> pd.DataFrame:

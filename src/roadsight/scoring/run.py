@@ -1,5 +1,7 @@
 """Scoring a list of files on an engine, and gathering the results."""
 
+import heapq
+import math
 from collections.abc import Iterator
 from dataclasses import fields
 
@@ -11,13 +13,14 @@ from roadsight.load.model import LoadModel
 from roadsight.recordings.camera_names import camera_of, numbers_in
 from roadsight.scoring.drives import Drive, group_drives
 from roadsight.scoring.engines import Engine
-from roadsight.scoring.pieces import MOST_THUMBNAILS, Piece, split_drive
+from roadsight.scoring.pieces import Piece, split_drive
 from roadsight.scoring.results import Results, Thumbnail
 from roadsight.scoring.sources import SourceFile
 from roadsight.scoring.window import Reading
 from roadsight.scoring.worker import Row, Scored
 
 _FEW_FILES = 50
+_MOST_THUMBNAILS = 6000
 _WINDOWS_BEFORE_PACKING = 20_000
 
 
@@ -72,7 +75,7 @@ class Gatherer:
         self._results = results
         self._tables: list[pd.DataFrame] = []
         self._rows: list[Row] = []
-        self._thumbnails_seen, self._stride = 0, 1
+        self._thumbnails: list[tuple[float, Thumbnail]] = []
 
     def add(self, scored: Scored) -> None:
         piece = scored.piece
@@ -80,22 +83,20 @@ class Gatherer:
             self._results.failures[piece.files[0].survey.file.name] = scored.failure
         for row in scored.windows:
             if jpeg := row.pop("thumbnail", None):
-                self._keep(Thumbnail(piece.drive, row["start_s"], jpeg))
+                self._keep(Thumbnail(piece.drive, row["start_s"], jpeg), row["load"])
             self._rows.append({"video": piece.drive, **row})
         if len(self._rows) > _WINDOWS_BEFORE_PACKING:
             self._pack()
 
     def table(self) -> pd.DataFrame:
         self._pack()
+        self._results.thumbnails = sorted(thumbnail for _, thumbnail in self._thumbnails)
         return pd.concat(self._tables, ignore_index=True)
 
-    def _keep(self, thumbnail: Thumbnail) -> None:
-        kept = self._results.thumbnails
-        if self._thumbnails_seen % self._stride == 0:
-            kept.append(thumbnail)
-        self._thumbnails_seen += 1
-        if len(kept) > MOST_THUMBNAILS:
-            kept[:], self._stride = kept[::2], self._stride * 2
+    def _keep(self, thumbnail: Thumbnail, load: float | None) -> None:
+        heapq.heappush(self._thumbnails, (-math.inf if load is None else load, thumbnail))
+        if len(self._thumbnails) > _MOST_THUMBNAILS:
+            heapq.heappop(self._thumbnails)
 
     def _pack(self) -> None:
         types = {"video": "str", "start_s": float, "end_s": float}

@@ -1,77 +1,124 @@
-"""What a scores table says about its drives, moments and places."""
+"""What a scores table says about its drives and moments, and which windows count."""
+
+from bisect import bisect, insort
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from roadsight.core.defaults import HIGH_PERCENTILE
-from roadsight.gps.track import EARTH_RADIUS_M
 
-_MOMENTS_APART_S = 4.0
-_PLACE_M = 60.0
-_PASSES_APART_S = 60.0
+
+class Band(NamedTuple):
+    name: str
+    from_percentile: float
+
+
+BANDS = (
+    Band("low", 0),
+    Band("moderate", 40),
+    Band("high", HIGH_PERCENTILE),
+    Band("very high", 95),
+)
+UNFAMILIAR = "unfamiliar footage, so trust it less"
+
+_MOMENTS_APART_S = 20.0
+_PACE_AT_HIGH_LOAD = 0.1
+
+
+def band_numbers(percentiles: Any) -> np.ndarray:
+    """Places in `BANDS`, or -1 for a window with no load."""
+    edges = [band.from_percentile for band in BANDS]
+    return np.searchsorted(edges, np.nan_to_num(percentiles, nan=-1), "right") - 1
+
+
+def text_column(scores: pd.DataFrame, name: str) -> pd.Series:
+    """Empty where it is unknown, and throughout in results that lack the column."""
+    return scores[name].fillna("") if name in scores else pd.Series("", scores.index, "str")
+
+
+def is_standing(scores: pd.DataFrame) -> np.ndarray:
+    return (text_column(scores, "motion") == "standing").to_numpy()
+
+
+def counts(scores: pd.DataFrame) -> np.ndarray:
+    """Whether each window may be a peak, high load, part of a place, or chosen by its load."""
+    return scores["load"].notna().to_numpy() & ~is_standing(scores)
+
+
+def reasons(window: Mapping[Any, Any]) -> str:
+    """What must be said wherever a window is named: why it is high, and any doubt."""
+    why = window.get("why")
+    parts = [why if isinstance(why, str) else "", UNFAMILIAR * (window["status"] == "unfamiliar")]
+    return "; ".join(filter(None, parts))
+
+
+def own_seconds(scores: pd.DataFrame) -> pd.Series:
+    """Each window's length, less what the next one covers."""
+    following = scores.groupby("video", sort=False)["start_s"].shift(-1)
+    return np.fmin(scores["end_s"], following) - scores["start_s"]
 
 
 def summarise_drives(scores: pd.DataFrame) -> pd.DataFrame:
-    """One row a drive, the most demanding first. Overlapping windows count their time once."""
-    following = scores.groupby("video", sort=False)["start_s"].shift(-1)
-    seconds = np.fmin(scores["end_s"], following) - scores["start_s"]
+    """One row a drive, the highest peak first. Overlapping windows count their time once."""
+    seconds, counted = own_seconds(scores), counts(scores)
     scored_s = seconds * scores["load"].notna()
-    rows = scores.assign(
-        scored_s=scored_s,
-        load_seconds=scores["load"] * scored_s,
-        high_s=seconds * (scores["percentile"] >= HIGH_PERCENTILE),
-        unscored_s=seconds - scored_s,
-        unfamiliar_s=seconds * (scores["status"] == "unfamiliar"),
-    ).groupby("video", sort=False)
-    drives = rows[["scored_s", "load_seconds", "high_s", "unscored_s", "unfamiliar_s"]].sum()
-    peaks = scores.sort_values("load", ascending=False, kind="stable").drop_duplicates("video")
-    peaks = peaks.dropna(subset="load").set_index("video")
-    drives = drives.assign(
-        duration_s=rows["end_s"].max(),
-        mean_load=drives["load_seconds"] / drives["scored_s"],
+    spans = {
+        "high_s": seconds * (counted & (scores["percentile"] >= HIGH_PERCENTILE)),
+        "unscored_s": seconds - scored_s,
+        "unfamiliar_s": seconds * (scores["status"] == "unfamiliar"),
+        "standing_s": scored_s * ~counted,
+    }
+    rows = scores.assign(scored_s=scored_s, load_seconds=scores["load"] * scored_s, **spans)
+    by_drive = rows.groupby("video", sort=False)
+    sums = by_drive[["scored_s", "load_seconds", *spans]].sum()
+    peaks = scores.loc[scores[counted].groupby("video")["load"].idxmax()].set_index("video")
+    drives = pd.DataFrame(index=sums.index).assign(
+        duration_s=by_drive["end_s"].max(),
+        mean_load=sums["load_seconds"] / sums["scored_s"],
         peak_load=peaks["load"],
         peak_s=peaks["start_s"],
+        **{name: sums[name] for name in spans},
+        peak_percentile=peaks["percentile"],
+        peak_status=peaks["status"],
+        peak_why=text_column(peaks, "why"),
     )
-    columns = ["duration_s", "mean_load", "peak_load", "peak_s", "high_s", "unscored_s"]
-    ranked = drives.sort_values("mean_load", ascending=False, kind="stable")
-    return ranked[[*columns, "unfamiliar_s"]].round(3).reset_index()
+    return drives.sort_values("peak_load", ascending=False, kind="stable").round(3).reset_index()
+
+
+def spaced(moments: Iterable[tuple[int, Hashable, float, float]]) -> Iterator[int]:
+    """Of `(row, drive, time, gap)`, best first, the rows that are a gap from all kept before."""
+    kept: dict[Hashable, list[float]] = defaultdict(list)
+    for row, drive, time_s, gap_s in moments:
+        times = kept[drive]
+        at = bisect(times, time_s)
+        if all(abs(time_s - other) > gap_s - 1e-3 for other in times[max(at - 1, 0) : at + 1]):
+            insort(times, time_s)
+            yield row
 
 
 def extreme_moments(scores: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The most and the least demanding windows, leaving out neighbours of those chosen."""
-    scored = scores.dropna(subset="load")
-    middle = scored["load"].median()
+    """The most and the least demanding windows, each from its own stretch of driving.
 
-    def best_of(candidates: pd.DataFrame, sign: int) -> pd.DataFrame:
-        chosen: list[int] = []
-        while len(candidates) and len(chosen) < count:
-            chosen.append((sign * candidates["load"]).idxmax())
-            row = candidates.loc[chosen[-1]]
-            near = (candidates["start_s"] - row["start_s"]).abs() < _MOMENTS_APART_S
-            candidates = candidates[~(near & (candidates["video"] == row["video"]))]
-        return scored.loc[chosen]
+    The first is the peak. Apart from it, no low window is among the most demanding, and the least
+    demanding are all low.
+    """
+    counted, loads = counts(scores), scores["load"].to_numpy()
+    drives = scores["video"].factorize()[0]
+    # On this clock a wait takes no time and a busy stretch little, so each is one moment.
+    pace = np.where(scores["percentile"] >= HIGH_PERCENTILE, _PACE_AT_HIGH_LOAD, 1)
+    clock_s = (own_seconds(scores) * pace * ~is_standing(scores)).groupby(drives).cumsum()
+    gaps_s = np.minimum(scores["end_s"].groupby(drives).transform("max") / 4, _MOMENTS_APART_S)
+    columns = drives, clock_s.to_numpy(), gaps_s.to_numpy()
 
-    upper = scored["load"] >= middle
-    return best_of(scored[upper], 1), best_of(scored[~upper], -1)
+    def first_of(rows: np.ndarray) -> pd.DataFrame:
+        moments = zip(rows, *(column[rows] for column in columns), strict=True)
+        return scores.iloc[list(islice(spaced(moments), count))]
 
-
-def demanding_places(scores: pd.DataFrame, count: int = 10) -> pd.DataFrame:
-    """Places passed more than once, ranked by the mean over passes. Each pass counts once."""
-    rows = scores.dropna(subset=["load", "latitude"])
-    north = np.floor(np.radians(rows["latitude"]) * EARTH_RADIUS_M / _PLACE_M)
-    shrink = np.cos(north * _PLACE_M / EARTH_RADIUS_M)
-    east = np.floor(np.radians(rows["longitude"]) * shrink * EARTH_RADIUS_M / _PLACE_M)
-    rows = rows.assign(north=north, east=east)
-    since_s = rows.groupby(["north", "east", "video"])["start_s"].diff()
-    rows["arrival_s"] = rows["start_s"].where(~(since_s <= _PASSES_APART_S))
-    rows["arrival_s"] = rows.groupby(["north", "east", "video"])["arrival_s"].ffill()
-    values = ["latitude", "longitude", "load"]
-    passes = rows.groupby(["north", "east", "video", "arrival_s"])[values].mean()
-    places = passes.groupby(["north", "east"]).agg(
-        latitude=("latitude", "mean"),
-        longitude=("longitude", "mean"),
-        passes=("load", "size"),
-        mean_load=("load", "mean"),
-        lowest_load=("load", "min"),
-    )
-    return places[places["passes"] > 1].nlargest(count, "mean_load").reset_index(drop=True)
+    ranked = np.flatnonzero(counted)[np.argsort(-loads[counted], kind="stable")]
+    is_low = band_numbers(scores["percentile"])[ranked] == 0
+    is_low[:1] = False
+    return first_of(ranked[~is_low]), first_of(ranked[is_low][::-1])
