@@ -2,6 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from footage import write_counter
+
+from roadsight.scoring.origin import Origin, run_record
+from roadsight.scoring.sources import find_sources
+from roadsight.tables.writer import table_bytes
 
 QUANTILES = np.linspace(0, 50, 101)
 
@@ -20,3 +25,21 @@ def northwards(windows, latitude=45.0, longitude=9.0):
 
 def together(*drives):
     return pd.concat(drives, ignore_index=True)
+
+
+def save(scores, out, videos=None):
+    """Write the table and the record as `score` does, with no model's work."""
+    origin = Origin.of(find_sources(videos), out, "starter", "") if videos else Origin()
+    out.mkdir(parents=True)
+    (out / "run.json").write_bytes(run_record(origin, {}, []))
+    (out / "scores.csv").write_bytes(table_bytes(scores))
+    return out
+
+
+def joined_counters(folder, loads, files=2):
+    """A drive of 3 s files at 10 fps, in which each frame shows its number in its own file."""
+    for number in range(files):
+        write_counter(folder / f"{number}.mp4", 30, 10)
+    scores = drive("0.mp4", loads)
+    names = (scores["start_s"] // 3).map("{:.0f}.mp4".format)
+    return scores.assign(file=names, file_start_s=scores["start_s"] % 3)

@@ -27,7 +27,14 @@ from roadsight.recordings.base import Recording
 from roadsight.recordings.clip_folders import CLIP_LIST
 from roadsight.recordings.find import STILL_SUFFIXES, VIDEO_SUFFIXES, files_in
 from roadsight.recordings.open import Sources, open_recordings
+from roadsight.scoring.locate import FootageFinder
+from roadsight.scoring.saved import read_results
+from roadsight.scoring.stimuli import choose_by_load, clip_list, save_clips
+from roadsight.tables.reader import TableSource
 from roadsight.tables.writer import table_bytes
+
+_BY_LOAD = ("extremes", "spread")
+_KMH_PER_MPH = 1.609344
 
 
 @public
@@ -38,7 +45,9 @@ def clips(
     gps: GpsPaths = None,
     gps_offset_s: float | None = None,
     labels: PathLike | None = None,
+    scores: TableSource | None = None,
     count: int | None = None,
+    per_drive: int | None = None,
     strategy: defaults.Strategy = defaults.STRATEGY,
     min_speed_mph: float = defaults.MIN_SPEED_MPH,
     detector: str = defaults.COUNTER,
@@ -53,18 +62,34 @@ def clips(
         gps: logs or folders of logs. By default a log named like the video, or the video's own.
         gps_offset_s: how far the log's clock is ahead of the video's.
         labels: a table of `video,start_s,end_s` and what is known of each stretch.
-        count: how many to choose. By default all location groups, or 500 evenly.
+        scores: results of `score` for these videos, or its data frame, to choose by load.
+        count: how many to choose. By default all location groups, 500 evenly, or 40 by load.
+        per_drive: with `scores`, the most clips from one drive.
         strategy: `location` takes groups from one place whose densities differ most, `even` samples
-            each combination of densities equally, and `auto` does the two in turn.
+            each combination of densities equally, and `auto` does the two in turn. With
+            `scores`, `extremes` takes the highest and lowest loads, and `spread` or `auto` covers
+            their range.
         min_speed_mph: slower stretches are dropped.
         detector: what counts road users: `scene`, or an object detector's hub name or folder.
         seed: for every random choice.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     require_choice("strategy", strategy, get_args(defaults.Strategy))
-    if count is not None and count < 1:
-        raise InputError(f"count must be at least 1, not {count}.")
+    for option, value in {"count": count, "per_drive": per_drive}.items():
+        if value is not None and value < 1:
+            raise InputError(f"{option} must be at least 1, not {value}.")
     check_output_folder(out, [CLIP_LIST, "statistics.csv"], labels, *as_list(gps))
+    if scores is not None:
+        if strategy in ("location", "even") or labels or gps or gps_offset_s is not None:
+            raise InputError(
+                "--scores chooses by load, with --strategy extremes or spread, and takes no "
+                "labels or GPS: its positions are those of the results."
+            )
+        count = count or defaults.CLIPS_BY_LOAD
+        return _by_load(videos, scores, out, strategy, count, per_drive, min_speed_mph)
+    if strategy in _BY_LOAD or per_drive:
+        option = f"--strategy {strategy}" if strategy in _BY_LOAD else "--per-drive"
+        raise InputError(f"{option} needs --scores, a folder that `score` wrote.")
     counter = choose_counter(detector, device)
     if not (opened := {recording.name: recording for recording in open_recordings(videos)}):
         raise InputError("no video was given.")
@@ -87,8 +112,7 @@ def clips(
     candidates = Candidates(sequences)
     _rule_out_damage(candidates, opened)
     chosen = select_clips(candidates, tracks, strategy=strategy, count=count, seed=seed)
-    if count and len(chosen) < count:
-        warn(f"only {len(chosen)} of the {count} clips asked for could be chosen.")
+    _warn_if_fewer(len(chosen), count)
     chosen = add_positions(chosen, tracks)
     chosen["drive"] = chosen["video"].map(drives)
     chosen["clip"] = list(map(clip_name, chosen["drive"], chosen["start_s"]))
@@ -99,6 +123,38 @@ def clips(
         _refuse_other_footage(out, set(chosen["clip"]).__contains__)
         _write(Path(out), chosen, sequences, opened, detector if estimated else None, labels)
     return chosen
+
+
+def _by_load(
+    videos: Sources,
+    scores: TableSource,
+    out: PathLike | None,
+    strategy: str,
+    count: int,
+    per_drive: int | None,
+    min_speed_mph: float,
+) -> pd.DataFrame:
+    results = read_results(scores)
+    finder, names = FootageFinder(results, videos), results.windows["video"].cat.categories.tolist()
+    if (windows := results.windows[finder.is_given()]).empty:
+        raise InputError(f"none of these videos is in the scores, which are of {name_some(names)}.")
+    if "speed_kmh" in windows:
+        windows = windows[~(windows["speed_kmh"] < min_speed_mph * _KMH_PER_MPH)]
+    strategy = "spread" if strategy == "auto" else strategy
+    chosen = choose_by_load(windows, strategy=strategy, count=count, per_drive=per_drive)
+    if chosen.empty:
+        raise InputError("no window of these videos has a load while the car is under way.")
+    _warn_if_fewer(len(chosen), count)
+    listed = clip_list(chosen, names)
+    if out is not None:
+        _refuse_other_footage(out, set(listed["clip"]).__contains__)
+        save_clips(Path(out), listed, finder)
+    return listed
+
+
+def _warn_if_fewer(chosen: int, count: int | None) -> None:
+    if count and chosen < count:
+        warn(f"only {chosen} of the {count} clips asked for could be chosen.")
 
 
 def _numbered(found: Mapping[str, pd.DataFrame], min_speed_mph: float) -> pd.DataFrame:

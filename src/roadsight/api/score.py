@@ -21,6 +21,7 @@ from roadsight.outputs.record import publish
 from roadsight.recordings.open import Sources
 from roadsight.scoring.engines import Engine, LocalEngine
 from roadsight.scoring.moments import read_footage
+from roadsight.scoring.origin import Origin
 from roadsight.scoring.run import score_files
 from roadsight.scoring.sources import find_sources
 from roadsight.scoring.tracks import drive_tracks
@@ -79,6 +80,7 @@ def score(
         warn(notice)
     results.tracks = drive_tracks(results.drives, worker.open, logs)
     scores = results.windows = add_positions(results.windows, results.tracks)
+    results.origin = Origin.of(files, out, model, worker.model.fingerprint)
     if out is not None:
         page = {}
         if report:

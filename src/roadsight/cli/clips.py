@@ -24,15 +24,27 @@ def clips(
             "manoeuvre, pedestrian_density, vehicle_density.",
         ),
     ] = None,
+    scores: Annotated[
+        Path | None,
+        typer.Option(metavar="RESULTS", help="A folder that score wrote, to choose by load."),
+    ] = None,
     count: Annotated[
         int | None,
         typer.Option(
-            min=1, metavar="N", help="Clips to choose. By default all groups, or 500 evenly."
+            min=1,
+            metavar="N",
+            help="Clips to choose. By default all groups, 500 evenly, or 40 by load.",
         ),
+    ] = None,
+    per_drive: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="With --scores, the most from one drive.")
     ] = None,
     strategy: Annotated[
         defaults.Strategy,
-        typer.Option(help="Groups from one place, even over densities, or the two in turn."),
+        typer.Option(
+            help="Groups from one place, even over densities, or the two in turn. With "
+            "--scores: the highest and lowest loads, or a spread of them."
+        ),
     ] = defaults.STRATEGY,
     min_speed_mph: Annotated[
         float, typer.Option("--min-speed", min=0, metavar="MPH", help="Drop slower stretches.")
@@ -49,8 +61,9 @@ def clips(
     Example: roadsight clips drives/ -o clips --count 300
     """
     chosen = roadsight.clips(**locals())
-    typer.echo(
-        f"Clips: {len(chosen)}. Drives: {chosen['drive'].nunique()}. Location groups: "
-        f"{chosen['location_group'].nunique()}."
-    )
-    wrote("clips.csv", "report.html", inside=out)
+    if scores is None:
+        detail = f"Location groups: {chosen['location_group'].nunique()}"
+    else:
+        detail = f"Loads: {chosen['load'].min():.1f} to {chosen['load'].max():.1f}"
+    typer.echo(f"Clips: {len(chosen)}. Drives: {chosen['drive'].nunique()}. {detail}.")
+    wrote("clips.csv", scores is None and "report.html", inside=out)

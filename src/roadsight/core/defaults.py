@@ -22,8 +22,9 @@ STALL_S = 2.0
 PAPER_GRID = (20, 20, 15)
 PAPER_BOX = (150, 150, 15)
 
-Strategy = Literal["auto", "location", "even"]
+Strategy = Literal["auto", "location", "even", "extremes", "spread"]
 STRATEGY: Final = "auto"
+CLIPS_BY_LOAD = 40
 MIN_SPEED_MPH = 5.0
 COUNTER = "scene"
 

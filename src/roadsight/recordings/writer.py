@@ -32,16 +32,26 @@ def encode_video(frames: Iterable[Picture], *, frame_rate: float, crf: int = 28)
     return buffer.getvalue()
 
 
+def encode_fragment(frames: Iterable[Picture], *, frame_rate: float) -> bytes:
+    """A piece of a stream for a browser's MediaSource, made as fast as can be."""
+    buffer, options = io.BytesIO(), {"movflags": "empty_moov+default_base_moof+frag_keyframe"}
+    _encode(buffer, frames, frame_rate, 22, options, preset="ultrafast", tune="zerolatency")
+    return buffer.getvalue()
+
+
 def _encode(
     target: str | IO[bytes],
     frames: Iterable[Picture],
     frame_rate: float,
     crf: int,
     options: dict[str, str],
+    **tuning: str,
 ) -> None:
     with av.open(target, "w", format="mp4", container_options=options) as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
+        stream = container.add_stream(
+            "libx264", rate, {"crf": str(crf), "preset": "veryfast", **tuning}
+        )
         # Callers write several videos side by side, which scales better than threads inside one.
         codec = stream.codec_context
         codec.thread_count = 1

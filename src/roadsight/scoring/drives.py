@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -67,14 +68,25 @@ class DriveRecording(Recording):
         )
 
     def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
+        for file, video, own_s in self._shares(times_s):
+            for frame in video.frames_at(own_s, size or self.size):
+                yield Frame(frame.time_s + file.start_s, frame.pixels, frame.damaged)
+
+    def for_encoder(
+        self, times_s: Iterable[float], size: Size
+    ) -> Iterator[tuple[float, Any, bool]]:
+        for file, video, own_s in self._shares(times_s):
+            for time_s, picture, damaged in video.for_encoder(own_s, size):
+                yield time_s + file.start_s, picture, damaged
+
+    def _shares(self, times_s: Iterable[float]) -> Iterator[tuple[Placed, Recording, np.ndarray]]:
+        """Each file that some of the times fall in, and those times on its own clock."""
         times = np.fromiter(times_s, float)
         seams = [file.start_s - 0.5 / self.frame_rate for file in self._files[1:]]
         shares = np.split(times, np.searchsorted(times, seams))
         for file, share in zip(self._files, shares, strict=True):
             if len(share):
-                video = self._open(file.survey.file)
-                for frame in video.frames_at(share - file.start_s, size or self.size):
-                    yield Frame(frame.time_s + file.start_s, frame.pixels, frame.damaged)
+                yield file, self._open(file.survey.file), share - file.start_s
 
 
 def files_during(drive: Drive, start_s: float, end_s: float) -> Drive:

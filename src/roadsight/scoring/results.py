@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,6 +13,7 @@ from roadsight.core.model import Floats
 from roadsight.gps.positions import route_geojson
 from roadsight.gps.track import Track
 from roadsight.scoring.drives import Drive
+from roadsight.scoring.origin import RUN_FILE, Origin, run_record
 from roadsight.scoring.places import demanding_places
 from roadsight.scoring.summary import extreme_moments, summarise_drives
 from roadsight.tables.writer import table_bytes
@@ -37,6 +39,9 @@ class Results:
     """Of a bounded number of windows, the highest if not all."""
     failures: dict[str, str] = field(default_factory=dict)
     """By name, the message for each file that could not be scored."""
+    origin: Origin = field(default_factory=Origin)
+    folder: Path | None = None
+    """Where they were read back from. Then only the windows, model and origin are known."""
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -55,6 +60,7 @@ class Results:
     def files(self, *, parquet: bool) -> dict[str, bytes]:
         """By name. scores.csv comes last, since it marks a finished run."""
         files = {"drives.csv": table_bytes(self.summary)}
+        files[RUN_FILE] = run_record(self.origin, self.card, self.rating_quantiles.tolist())
         if parquet:
             files["scores.parquet"] = self.windows.to_parquet(index=False)
         if "latitude" in self.windows:

@@ -37,11 +37,17 @@ def band_numbers(percentiles: Any) -> np.ndarray:
 
 def text_column(scores: pd.DataFrame, name: str) -> pd.Series:
     """Empty where it is unknown, and throughout in results that lack the column."""
-    return scores[name].fillna("") if name in scores else pd.Series("", scores.index, "str")
+    return (
+        scores[name].astype("str").fillna("")
+        if name in scores
+        else pd.Series("", scores.index, "str")
+    )
 
 
 def is_standing(scores: pd.DataFrame) -> np.ndarray:
-    return (text_column(scores, "motion") == "standing").to_numpy()
+    if "motion" not in scores:
+        return np.zeros(len(scores), bool)
+    return (scores["motion"] == "standing").to_numpy()
 
 
 def counts(scores: pd.DataFrame) -> np.ndarray:

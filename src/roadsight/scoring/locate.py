@@ -1,0 +1,133 @@
+"""Finding and opening the videos of saved results, wherever they are now."""
+
+import threading
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from roadsight.core.errors import InputError, name_some
+from roadsight.core.file_systems import is_remote
+from roadsight.recordings.base import Recording
+from roadsight.recordings.open import Sources
+from roadsight.scoring.drives import DriveRecording, Placed, Survey
+from roadsight.scoring.results import Results
+from roadsight.scoring.sources import SourceFile, find_sources
+
+_OPEN_FILES = 32
+_LENGTHS_AGREE_S = 3.0
+
+
+class MissingFootage(InputError):
+    """A video is not where it was, or is no longer the one that was scored."""
+
+
+class FootageFinder:
+    """`videos` are files or folders to use in place of those that were scored."""
+
+    def __init__(self, results: Results, videos: Sources | None = None) -> None:
+        self._origin, self._windows = results.origin, results.windows
+        self._codes = results.windows["video"].cat.codes.to_numpy()
+        self._given = None if videos is None else self._by_scored_name(find_sources(videos))
+        base = results.folder or Path.cwd()
+        recorded = [one if is_remote(one) else str(base / one) for one in self._origin.folders]
+        self._folders = recorded or [str(base), str(base.parent), str(Path.cwd())]
+        self._opened = lru_cache(maxsize=_OPEN_FILES)(SourceFile.open)
+        self._opening: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def is_given(self) -> np.ndarray:
+        """For each window, whether its file is among `videos`."""
+        return self._file_names().isin(list(self._given or ())).to_numpy()
+
+    def rows(self, video: str) -> pd.DataFrame:
+        code = self._windows["video"].cat.categories.get_loc(video)
+        first, last = np.searchsorted(self._codes, np.array([code, code + 1], self._codes.dtype))
+        return self._windows.iloc[first:last]
+
+    def files(self, video: str) -> list[tuple[str, float, float]]:
+        """The name of each file of a drive, and its start and end in the drive."""
+        rows = self.rows(video)
+        end_s = float(rows["end_s"].max())
+        if "file" not in rows:
+            return [(video, 0.0, end_s)]
+        firsts = rows.drop_duplicates("file")
+        starts_s = (firsts["start_s"] - firsts["file_start_s"]).round(3).tolist()
+        return list(zip(firsts["file"], starts_s, [*starts_s[1:], end_s], strict=True))
+
+    def recording(self, video: str, start_s: float, end_s: float) -> DriveRecording:
+        """The files that play in this span, on the drive's clock. Only the first is opened now."""
+        files = self.files(video)
+        first = max(0, sum(begins_s <= start_s + 1e-3 for _, begins_s, _ in files) - 1)
+        name, begins_s, ends_s = files[first]
+        opened = self._open(self.find(name))
+        if (
+            name not in self._origin.sizes
+            and abs(opened.duration_s - (ends_s - begins_s)) > _LENGTHS_AGREE_S
+        ):
+            raise _missing(name, f"{self.find(name).location} is of another length")
+        placed = tuple(
+            Placed(
+                Survey(
+                    SourceFile("", name), duration_s=ends_s - begins_s, frame_rate=opened.frame_rate
+                ),
+                begins_s,
+            )
+            for name, begins_s, ends_s in files[first:]
+            if begins_s < end_s or name == files[first][0]
+        )
+        return DriveRecording(placed, lambda file: self._open(self.find(file.name)))
+
+    def find(self, name: str) -> SourceFile:
+        found = self._recorded(name) if self._given is None else self._given.get(name, [])
+        same = [file for file in found if self._has_size(name, file)]
+        if self._given is not None and len(same) > 1:
+            scored = {file.location for file in self._recorded(name)}
+            twins = name_some(file.location for file in same)
+            if not (same := [file for file in same if file.location in scored]):
+                raise _missing(name, f"it could be any of {twins}")
+        if same:
+            return same[0]
+        if found:
+            raise _missing(name, f"{found[0].location} is not the file that was scored")
+        where = "among the videos given" if self._given is not None else f"in {self._folders[0]}"
+        raise _missing(name, f"it is not {where}")
+
+    def _open(self, file: SourceFile) -> Recording:
+        with self._opening[file.location]:
+            return self._opened(file)
+
+    def _recorded(self, name: str) -> list[SourceFile]:
+        # A table can be edited, and must not lead out of the videos' folder.
+        is_below = not Path(name).anchor and ".." not in Path(name).parts
+        places = [f"{folder.rstrip('/')}/{name}" for folder in self._folders if is_below]
+        if name in self._origin.locations:
+            places = [self._origin.locations[name]]
+        return [SourceFile(one, name) for one in places if is_remote(one) or Path(one).exists()]
+
+    def _has_size(self, name: str, file: SourceFile) -> bool:
+        path, size = Path(file.location), self._origin.sizes.get(name)
+        return size is None or not path.is_file() or path.stat().st_size == size
+
+    def _file_names(self) -> pd.Series:
+        return self._windows["file" if "file" in self._windows else "video"]
+
+    def _by_scored_name(self, files: list[SourceFile]) -> dict[str, list[SourceFile]]:
+        """A file has the longest name that ends its path, or else the only one that ends alike."""
+        names, by_ending = set(self._file_names().cat.categories), defaultdict(list)
+        for name in names:
+            by_ending[PurePosixPath(name).name].append(name)
+        found = defaultdict(list)
+        for file in files:
+            parts = (*Path(file.location).parent.parts, PurePosixPath(file.name).name)
+            endings = ("/".join(parts[first:]) for first in range(len(parts)))
+            fitting = [one for one in endings if one in names][:1] or by_ending[parts[-1]]
+            if len(fitting) == 1:
+                found[fitting[0]].append(replace(file, name=fitting[0]))
+        return dict(found)
+
+
+def _missing(name: str, why: str) -> MissingFootage:
+    return MissingFootage(f"{name} cannot be found: {why}.")

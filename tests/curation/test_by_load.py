@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from footage import read_counter, write_counter
+from hypothesis import given
+from hypothesis import strategies as st
+from scored_drives import drive, joined_counters, save, together
+
+import roadsight
+from roadsight.recordings.clip_folders import clips_by_item, read_clip_lists
+from roadsight.recordings.video import Video
+from roadsight.scoring.stimuli import choose_by_load
+
+
+def loads(scores, strategy, count, per_drive=None):
+    chosen = choose_by_load(scores, strategy=strategy, count=count, per_drive=per_drive)
+    return chosen["load"].tolist()
+
+
+def test_extremes_and_spread_choose_the_right_loads():
+    scores = drive("a", [*range(41), 99, -5], motion=["moving"] * 41 + ["standing"] * 2)
+    assert loads(scores, "extremes", 5) == [40, 39, 38, 1, 0]
+    assert loads(scores, "spread", 5) == [40, 30, 20, 10, 0]
+    two = together(drive("a", [1, 2, 48, 49]), drive("b", [10, 11, 30, 31]))
+    assert loads(two, "extremes", 6, per_drive=2) == [49, 31, 10, 1]
+
+
+@given(
+    st.lists(st.lists(st.floats(0, 50), min_size=1, max_size=30), min_size=1, max_size=4),
+    st.sampled_from(["extremes", "spread"]),
+    st.integers(1, 30),
+    st.none() | st.integers(1, 3),
+)
+def test_chosen_clips_never_overlap(drives, strategy, count, per_drive):
+    scores = together(*(drive(str(number), one) for number, one in enumerate(drives)))
+    scores["start_s"] /= 4
+    chosen = choose_by_load(scores, strategy=strategy, count=count, per_drive=per_drive)
+    assert 1 <= len(chosen) <= count and chosen["load"].max() == scores["load"].max()
+    for _, starts_s in chosen.groupby("video")["start_s"]:
+        assert (np.diff(np.sort(starts_s)) >= 2).all() and len(starts_s) <= (per_drive or count)
+
+
+def test_clips_are_cut_across_a_seam_and_carry_their_load(tmp_path, run_cli):
+    scores = joined_counters(tmp_path / "card", [20, 45, 5]).assign(tags=["", "night;riders", ""])
+    results, out = save(scores, tmp_path / "results", tmp_path / "card"), tmp_path / "clips"
+    options = "--scores", results, "--strategy", "extremes", "--count", 2, "--per-drive", 2
+    printed = run_cli("clips", tmp_path / "card", *options, "-o", out).stdout
+    assert "Loads: 5.0 to 45.0" in printed
+    listed = pd.read_csv(out / "clips.csv").fillna({"tags": ""})
+    assert listed[["clip", "level", "load", "tags"]].to_numpy().tolist() == [
+        ["0_00002000", "high", 45, "night;riders"],
+        ["0_00004000", "low", 5, ""],
+    ]
+    frames = Video(out / "0_00002000.mp4").read(np.arange(20) / 10).pixels
+    assert read_counter(frames) == [*range(20, 30), *range(10)]
+    assert read_clip_lists(out, clips_by_item(out))["drive"].tolist() == ["0", "0"]
+
+
+def test_only_the_videos_given_are_chosen_from(tmp_path):
+    a, other = (write_counter(tmp_path / f"{name}.mp4", 60, 10) for name in ("a", "other"))
+    scores = together(drive("a.mp4", [10, 20, 30], speed_kmh=[30, np.nan, 0]), drive("b.mp4", [49]))
+    with pytest.warns(roadsight.RoadsightWarning, match="only 2 of the 40"):
+        assert roadsight.clips(a, scores=scores)["load"].tolist() == [20, 10]
+    for videos, options, words in (
+        (other, {"scores": scores}, "none of these videos"),
+        (a, {"scores": scores.assign(motion="standing")}, "under way"),
+        (a, {"scores": scores, "strategy": "even"}, "chooses by load"),
+        (a, {"strategy": "extremes"}, "needs --scores"),
+        (a, {"per_drive": 2}, "needs --scores"),
+    ):
+        with pytest.raises(roadsight.InputError, match=words):
+            roadsight.clips(videos, **options)
