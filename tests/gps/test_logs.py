@@ -11,7 +11,7 @@ from synthetic_drives import degrees, metres_north, track_through, write_drive, 
 
 from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.gps.align import GpsLogs
-from roadsight.gps.embedded import _packet_fixes
+from roadsight.gps.embedded import gopro
 from roadsight.gps.files import read_log
 from roadsight.gps.repair import repair
 from roadsight.gps.track import Log, Track
@@ -188,7 +188,7 @@ def test_a_folders_only_log_serves_videos_of_other_names(video, tmp_path):
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/day.gpx").write_bytes(gpx(fixes(np.arange(-4, 30))))
     assert_ten_metres_a_second(aligned(video, gps=tmp_path / "logs"))
-    (tmp_path / "logs/other.gpx").write_bytes(gpx(fixes(np.arange(-4, 30))))
+    (tmp_path / "logs/day.gpx").write_bytes(gpx(fixes(np.arange(-4, 30), shift_s=86_400)))
     with pytest.warns(RoadsightWarning, match="no GPS log is named like"):
         assert aligned(video, gps=tmp_path / "logs") is None
 
@@ -227,12 +227,12 @@ def test_what_cannot_be_aligned_is_refused(video, tmp_path):
 
 def test_logs_are_paired_by_name_then_by_order(video, tmp_path):
     other = write_drive(tmp_path / "other.mp4", 10)
-    (tmp_path / "logs").mkdir()
-    right = write_gps_table(tmp_path / "logs" / "drive.csv", 10.0 * SECONDS)
-    wrong = write_gps_table(tmp_path / "logs" / "other.csv", 20.0 * SECONDS)
+    (tmp_path / "tables").mkdir()
+    right = write_gps_table(tmp_path / "tables" / "drive.csv", 10.0 * SECONDS)
+    wrong = write_gps_table(tmp_path / "tables" / "other.csv", 20.0 * SECONDS)
     both = [video, other]
     assert_ten_metres_a_second(aligned(video, gps=[wrong, right], videos=both))
-    assert_ten_metres_a_second(aligned(video, gps=tmp_path / "logs", videos=both))
+    assert_ten_metres_a_second(aligned(video, gps=tmp_path / "tables", videos=both))
     with pytest.warns(RoadsightWarning, match="no GPS log"):
         assert aligned(video, gps=wrong, videos=both) is None
     unnamed = [wrong.rename(tmp_path / "1.csv"), right.rename(tmp_path / "2.csv")]
@@ -307,9 +307,10 @@ def test_newer_gopros_mark_the_lock_of_each_fix():
         return key + struct.pack(">xBH", 4, len(value) // 4) + value
 
     scales = entry(b"SCAL", struct.pack(">9i", 10**7, 10**7, 1000, 1000, 100, 1, 1000, 100, 1))
-    rows = [struct.pack(">7i2H", 5 * 10**8, -(10**7), 0, 2500, 0, 0, 0, 90, fix) for fix in (0, 3)]
+    values = 5 * 10**8, -(10**7), 0, 2500, 0, 8834, 86_395_000, 90
+    rows = [struct.pack(">7i2H", *values, fix) for fix in (0, 3)]
     packet = entry(b"DEVC", entry(b"STRM", scales + entry(b"GPS9", b"".join(rows))))
-    np.testing.assert_equal(_packet_fixes(packet), [[np.nan] * 3, [50, -1, 2.5]])
+    np.testing.assert_equal(gopro.parse(packet), [[np.nan] * 4, [50, -1, 2.5, START.timestamp()]])
 
 
 def test_a_real_gpx_has_the_speed_in_its_name(shared_data):

@@ -9,7 +9,6 @@ import pytest
 from footage import write_street
 
 import roadsight
-from roadsight.scoring import worker
 
 
 @pytest.fixture(scope="module")
@@ -21,20 +20,14 @@ def archive(tmp_path_factory):
     return folder / "in", (folder / "out/scores.csv").read_bytes()
 
 
-@pytest.fixture
-def scored_files(monkeypatch):
-    names, original = [], worker.window_frames
-
-    def counting(recording, *rest):
-        names.append(recording.name)
-        return original(recording, *rest)
-
-    monkeypatch.setattr(worker, "window_frames", counting)
-    return names
+def saved_pieces(out):
+    """A piece that is scored again is written again."""
+    pieces = (path for path in out.glob(".pieces/[!.]*") if b'"load"' in path.read_bytes())
+    return {(path.name, path.stat().st_ino, path.stat().st_mtime_ns) for path in pieces}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_run_resumes_to_the_same_scores(archive, tmp_path, scored_files, stop):
+def test_a_stopped_run_resumes_to_the_same_scores(archive, tmp_path, stop):
     videos, expected = archive
     process = subprocess.Popen(
         [sys.executable, "-m", "roadsight", "score", videos, "-o", tmp_path, "--hop", "2"],
@@ -42,25 +35,27 @@ def test_a_stopped_run_resumes_to_the_same_scores(archive, tmp_path, scored_file
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not any(path.stat().st_size > 500 for path in tmp_path.glob(".pieces/[!.]*")):
+    while not saved_pieces(tmp_path):
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(stop)
     message = process.communicate()[1]
     assert len(message.splitlines()) == (stop == signal.SIGINT)
     assert not (tmp_path / "scores.csv").exists()
+    done = saved_pieces(tmp_path)
     roadsight.score(videos, out=tmp_path, report=False)
-    assert len(scored_files) < 10
+    assert done and done <= saved_pieces(tmp_path)
     assert (tmp_path / "scores.csv").read_bytes() == expected
 
 
-def test_only_a_changed_file_or_model_is_rescored(tmp_path, scored_files):
+def test_only_a_changed_file_or_model_is_rescored(tmp_path):
     videos = [write_street(tmp_path / name, seconds=2) for name in ("a.mp4", "b.mp4")]
     options = {"out": tmp_path / "out", "report": False}
     before = roadsight.score(videos, **options)["load"]
+    done = saved_pieces(tmp_path / "out")
     write_street(videos[1], 20, 2)
     after = roadsight.score(videos, **options)["load"]
-    assert scored_files[2:] == ["b.mp4"]
+    assert len(saved_pieces(tmp_path / "out") - done) == 1
     assert (after == before).tolist() == [True, False]
 
     model = roadsight.LoadModel.load()

@@ -97,10 +97,10 @@ def test_consecutive_files_score_as_one_drive(tmp_path):
     for second, name in [(12, "120000"), (15, "120003"), (18, "130000")]:
         write_street(tmp_path / f"in/20260101_{name}_F.mp4", second, 3)
     shutil.copy(tmp_path / "in/20260101_120000_F.mp4", tmp_path / "in/20260101_120000_R.mp4")
-    scores = roadsight.score(tmp_path / "in", join=True)
+    with pytest.warns(roadsight.RoadsightWarning, match="120000_R.mp4: passed over as a rear"):
+        scores = roadsight.score(tmp_path / "in", join=True)
     assert scores.groupby("video")["end_s"].max().to_dict() == {
         "20260101_120000_F.mp4": 6,
-        "20260101_120000_R.mp4": 3,
         "20260101_130000_F.mp4": 3,
     }
     whole = roadsight.score(write_street(tmp_path / "whole.mp4", 12, 6))

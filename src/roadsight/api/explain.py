@@ -17,7 +17,7 @@ from roadsight.occlusion.cuboids import Triple, even_grid
 from roadsight.occlusion.explanation import Explanation, explain_window, window_start_s
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import UNKNOWN_SPEEDS, Recording
 from roadsight.recordings.open import Source, open_recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay, with_legend
@@ -36,6 +36,7 @@ def explain(
     exact: bool = False,
     grid: Triple = defaults.PAPER_GRID,
     box: Triple = defaults.PAPER_BOX,
+    frame_rate: float | None = None,
     device: str = defaults.DEVICE,
 ) -> Explanation:
     """Map which regions cause a window's output. The result's `map` is (time, height, width).
@@ -46,11 +47,12 @@ def explain(
         model, output: any model that `probe` takes, and which output; by default its first.
         exact: use the whole grid, not a coarser one.
         grid, box: positions and the box's size, across, down and in time, in a 640 x 512 x 60 clip.
+        frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["overlay.mp4", "strip.png"], video)
     positions = even_grid(grid, box)
-    recording = open_recording(video)
+    recording = open_recording(video, frame_rate)
     opened = open_model(model, device=device)
     _check_window(recording, opened, at_s)
     result = explain_window(opened, recording, at_s, positions, exact=exact, output=output)
@@ -62,6 +64,8 @@ def explain(
 def _check_window(recording: Recording, model: VideoModel, at_s: float) -> None:
     """A window that gets no score gets no map."""
     spec = model.spec
+    if why := UNKNOWN_SPEEDS.get(recording.unknown_speed):
+        raise InputError(f"{recording.name}: {why}. Give the rate it was taken at as --frame-rate.")
     if is_too_short(recording.duration_s, spec.duration_s) and not recording.is_still:
         raise InputError(
             f"{recording.name}: it lasts {recording.duration_s:g} s, and the model reads "

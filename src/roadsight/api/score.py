@@ -12,19 +12,19 @@ from roadsight.core.arguments import as_list, public, require_choice
 from roadsight.core.errors import InputError, warn
 from roadsight.core.file_systems import is_remote
 from roadsight.core.storage import PathLike
-from roadsight.gps.align import GpsLogs, GpsPaths
-from roadsight.gps.positions import add_positions
+from roadsight.gps.align import GpsPaths
 from roadsight.load.model import LoadModel
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.folder import Folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.open import Sources
-from roadsight.scoring.engines import Engine, LocalEngine
+from roadsight.scoring.columns import complete_windows
+from roadsight.scoring.engines import Engine, local_engine
 from roadsight.scoring.moments import read_footage
 from roadsight.scoring.origin import Origin
 from roadsight.scoring.run import score_files
-from roadsight.scoring.sources import find_sources
-from roadsight.scoring.tracks import drive_tracks
+from roadsight.scoring.sources import SourceFile, find_sources, shared_folder
+from roadsight.scoring.tracks import drive_gps
 from roadsight.scoring.window import check_hop
 from roadsight.scoring.worker import Worker
 
@@ -39,7 +39,9 @@ def score(
     report: bool = True,
     pictures: bool = True,
     parquet: bool = False,
+    subtitles: bool = False,
     join: bool = False,
+    frame_rate: float | None = None,
     gps: GpsPaths = None,
     gps_offset_s: float | None = None,
     engine: defaults.EngineName = defaults.ENGINE,
@@ -49,38 +51,42 @@ def score(
 ) -> pd.DataFrame:
     """Return `video,start_s,end_s,load,percentile,status`, a row for each window.
 
-    A file that cannot be read is named in a warning and in `attrs["failures"]`; if none can, that
-    is an error. `video` is a path below `attrs["folder"]`.
+    A video that cannot be read, or a log in `gps` that cannot be used, is named in a warning and
+    in `attrs["failures"]`. If no video can be read, that is an error.
+    `video` is a path below `attrs["folder"]`.
 
     Args:
         videos: files, folders, s3:// URLs or recordings.
         out: a folder or s3:// URL for the results. A rerun does only what is missing.
         model: a load model, its file, or `starter`.
         hop_s: seconds between windows.
-        report, parquet: whether `out` gets report.html, and scores.parquet.
+        report, parquet, subtitles: whether `out` gets report.html, scores.parquet, and WebVTT.
         pictures: whether the report shows footage and positions.
         join: make one drive of a camera's consecutive files.
-        gps: logs or folders of logs. By default a log named like the video, or the video's own.
+        frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
+        gps: logs or folders of logs. By default the video's own GPS, or a log that is beside it.
         gps_offset_s: how far the log's clock is ahead of the video's.
         engine, address: `local`, or `ray` and perhaps the cluster to join.
         device: `auto`, `cpu`, `cuda` or `mps`.
         synthetic: mark the report as not of a real road.
     """
     check_hop(hop_s)
-    files = find_sources(videos)
-    logs = GpsLogs(gps, [file.location for file in files], gps_offset_s)
-    if out is not None and not is_remote(out):
-        check_output_folder(out, ["scores.csv", "drives.csv"], *as_list(gps))
-    worker = Worker(LoadModel.load(model, device=device), None if out is None else Folder(out))
-    with _engine(engine, address, worker, device) as running:
-        results = score_files(files, worker.model, running, hop_s=hop_s, join=join)
-    if not results.drives:
-        raise InputError("\n".join(results.failures.values()))
+    videos = as_list(videos)
+    files = find_sources(videos, frame_rate)
+    with drive_gps(gps, videos, files, gps_offset_s) as logs:
+        if out is not None and not is_remote(out):
+            check_output_folder(out, ["scores.csv", "drives.csv"], *as_list(gps))
+        worker = Worker(LoadModel.load(model, device=device), None if out is None else Folder(out))
+        with _engine(engine, address, worker, files, device) as running:
+            results = score_files(files, worker.model, running, logs, hop_s=hop_s, join=join)
+        if not results.drives:
+            raise InputError("\n".join(results.failures.values()))
+        logs.place(results, worker.open)
+    scores = complete_windows(results.windows, results.drives, results.tracks, join=join)
+    results.windows = scores
+    results.origin = Origin.of(files, out, model, worker.model.fingerprint)
     for notice in results.notices():
         warn(notice)
-    results.tracks = drive_tracks(results.drives, worker.open, logs)
-    scores = results.windows = add_positions(results.windows, results.tracks)
-    results.origin = Origin.of(files, out, model, worker.model.fingerprint)
     if out is not None:
         page = {}
         if report:
@@ -88,19 +94,21 @@ def score(
 
             footage = read_footage(results, worker) if pictures else None
             page["report.html"] = score_report(results, footage, synthetic=synthetic)
-        publish(out, "score", page | results.files(parquet=parquet))
-    shared = files[0].location.removesuffix(files[0].name)
-    scores.attrs = {"failures": results.failures, "folder": shared}
+        publish(out, "score", page | results.files(parquet=parquet, subtitles=subtitles))
+    scores.attrs = {"failures": results.failures, "folder": shared_folder(files)}
     return scores
 
 
 @contextmanager
-def _engine(name: str, address: str | None, worker: Worker, device: str) -> Iterator[Engine]:
+def _engine(
+    name: str, address: str | None, worker: Worker, files: list[SourceFile], device: str
+) -> Iterator[Engine]:
     require_choice("engine", name, get_args(defaults.EngineName))
     if address and (name == "local" or worker.store is None):
         raise InputError("an address needs the ray engine, and an output that all nodes reach.")
     if name == "local":
-        yield LocalEngine(worker)
+        with local_engine(worker, files, device) as local:
+            yield local
         return
     from roadsight.scoring.ray_engine import ray_engine
 

@@ -8,6 +8,7 @@ from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
 from roadsight.load.model import LoadModel
 from roadsight.recordings.live import LiveSource
+from roadsight.recordings.open import check_frame_rate
 from roadsight.scoring.live.alerts import HighLoadAlert
 from roadsight.scoring.live.events import Event, live_events
 from roadsight.scoring.window import check_hop
@@ -23,6 +24,7 @@ def watch(
     threshold: float = defaults.HIGH_PERCENTILE,
     hysteresis: float = defaults.HYSTERESIS,
     stall_s: float = defaults.STALL_S,
+    frame_rate: float | None = None,
     device: str = defaults.DEVICE,
 ) -> Generator[Event, None, None]:
     """Yield `score`, `high_load` and `no_signal` events as dictionaries.
@@ -34,11 +36,13 @@ def watch(
         hop_s: seconds between scores.
         threshold, hysteresis: the percentile that starts a warning, and how far below it ends.
         stall_s: the silence that counts as no signal.
+        frame_rate: the rate at which frames are taken, for a source that states none.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_hop(hop_s)
+    check_frame_rate(frame_rate)
     if not 0.1 <= stall_s <= 3600:
         raise InputError(f"the stall time must be from 0.1 to 3600 seconds, not {stall_s}.")
     alert = HighLoadAlert(threshold, hysteresis)
-    live = LiveSource(str(source), realtime, stall_s)
+    live = LiveSource(str(source), realtime, stall_s, frame_rate)
     return live_events(live, LoadModel.load(model, device=device), alert, hop_s)

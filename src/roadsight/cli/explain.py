@@ -7,14 +7,30 @@ from typing import Annotated, Any
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, OutFolder
+from roadsight.cli.options import DeviceOption, FrameRateOption, OutFolder
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 
 
+def _seconds(text: str) -> float:
+    if match := re.fullmatch(
+        r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]\d(?:\.\d+)?)", text.strip()
+    ):
+        return 3600 * int(match[1] or 0) + 60 * int(match[2]) + float(match[3])
+    try:
+        return float(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not seconds, 19:12 or 1:19:12.") from None
+
+
 def explain(
     video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video, still or log.")],
-    at_s: Annotated[float, typer.Option("--at", metavar="SECONDS", help="When the window starts.")],
+    at_s: Annotated[
+        float,
+        typer.Option(
+            "--at", metavar="TIME", parser=_seconds, help="When the window starts: 1152 or 19:12."
+        ),
+    ],
     out: OutFolder,
     model: Annotated[
         str,
@@ -30,6 +46,7 @@ def explain(
     box: Annotated[
         str, typer.Option(metavar="WxHxT", help="The cuboid, in a 640x512x60 clip.")
     ] = "x".join(map(str, defaults.PAPER_BOX)),
+    frame_rate: FrameRateOption = None,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Show which regions cause the load, or any model's output.

@@ -15,13 +15,21 @@ ModelOption = Annotated[
     str, typer.Option("--model", metavar="MODEL", help="A model file, or starter.")
 ]
 HopOption = Annotated[float, typer.Option("--hop", metavar="SECONDS", help="Between windows.")]
+FrameRateOption = Annotated[
+    float | None,
+    typer.Option(
+        "--frame-rate",
+        metavar="FPS",
+        help="The rate at which frames were taken: for raw video, time-lapses and numbered frames.",
+    ),
+]
 GpsOption = Annotated[
-    list[Path] | None,
+    list[str] | None,
     typer.Option(
         "--gps",
         metavar="PATH",
-        help="A GPX, NMEA or CSV log, or a folder of them; repeat for more. By default a log "
-        "named like the video, or GoPro's embedded track.",
+        help="A GPX, NMEA, FIT, TCX, KML, GeoJSON, SRT or CSV log, or a folder of them; repeat "
+        "for more. By default the GPS inside the video, or a log beside it.",
     ),
 ]
 GpsOffsetOption = Annotated[

@@ -1,5 +1,6 @@
 """`roadsight score` and `roadsight demo`"""
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ import typer
 import roadsight
 from roadsight.cli.options import (
     DeviceOption,
+    FrameRateOption,
     GpsOffsetOption,
     GpsOption,
     HopOption,
@@ -46,9 +48,13 @@ def score(
         bool, typer.Option(help="Show footage and positions in the report.")
     ] = True,
     parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
+    subtitles: Annotated[
+        bool, typer.Option("--subtitles", help="Write WebVTT subtitles for each video.")
+    ] = False,
     join: Annotated[
         bool, typer.Option("--join", help="Treat a camera's consecutive files as one drive.")
     ] = False,
+    frame_rate: FrameRateOption = None,
     gps: GpsOption = None,
     gps_offset_s: GpsOffsetOption = None,
     engine: Annotated[defaults.EngineName, typer.Option(help="Where to run.")] = defaults.ENGINE,
@@ -62,14 +68,32 @@ def score(
     Example: roadsight score drive.mp4 -o results/
     """
     scores = roadsight.score(**locals())
-    _summarise(scores, out, report=report, model=model)
+    _summarise(scores, out, report=report, model=model, frame_rate=frame_rate)
+    _suggest_exiftool(scores)
     if failures := scores.attrs["failures"]:
         typer.echo(f"error: {len(failures)} of the files failed; see failures.csv.", err=True)
         raise typer.Exit(1)
 
 
+def _suggest_exiftool(scores: "pd.DataFrame") -> None:
+    from roadsight.gps.embedded import exiftool
+
+    moving = scores[scores["status"] != "still"].reindex(columns=["video", "latitude"])
+    if (moving.groupby("video")["latitude"].count() == 0).any() and not exiftool.is_installed():
+        typer.echo(
+            "No GPS was found for some footage. If its camera records GPS, installing ExifTool "
+            "(exiftool.org) may help.",
+            err=True,
+        )
+
+
 def _summarise(
-    scores: "pd.DataFrame", out: str, *, report: bool, model: str = defaults.MODEL
+    scores: "pd.DataFrame",
+    out: str,
+    *,
+    report: bool,
+    model: str = defaults.MODEL,
+    frame_rate: float | None = None,
 ) -> None:
     from roadsight.scoring.summary import extreme_moments, reasons
 
@@ -86,9 +110,11 @@ def _summarise(
             f"{': ' * bool(why)}{why}."
         )
         path = Path(scores.attrs["folder"], peak.get("file", peak["video"]))
-        if path.is_file():
+        if os.path.exists(path):  # noqa: PTH110, since Path's raises on a long name
             shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            words = [str(shown), "--at", f"{peak.get('file_start_s', peak['start_s']):g}"]
+            words = [f"./{shown}" if str(shown).startswith("-") else str(shown)]
+            words += ["--at", f"{peak.get('file_start_s', peak['start_s']):.10g}"]
+            words += ["--frame-rate", f"{frame_rate:.10g}"] if frame_rate else []
             words += ["--model", model] * (model != defaults.MODEL)
             typer.echo(f"To see why: roadsight explain {shlex.join(words)} -o why")
     wrote("scores.csv", report and "report.html", inside=out)

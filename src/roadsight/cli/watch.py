@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, HopOption, ModelOption
+from roadsight.cli.options import DeviceOption, FrameRateOption, HopOption, ModelOption
 from roadsight.core import defaults
 
 _GAUGE_WIDTH = 30
@@ -32,6 +32,7 @@ def watch(
     stall_s: Annotated[
         float, typer.Option("--stall", metavar="SECONDS", help="Silence that counts as no signal.")
     ] = defaults.STALL_S,
+    frame_rate: FrameRateOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="JSON lines even on a terminal.")] = False,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:

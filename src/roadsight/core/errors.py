@@ -1,5 +1,6 @@
 """The errors that users are meant to read."""
 
+import os
 import sys
 import warnings
 from collections.abc import Iterable
@@ -22,7 +23,12 @@ def warn(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("roadsight."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, RoadsightWarning, stacklevel=level)
+    warnings.warn(as_utf8(message), RoadsightWarning, stacklevel=level)
+
+
+def as_utf8(text: str) -> str:
+    """Spell out the bytes of a file's name that are not UTF-8, which no table could hold."""
+    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def name_some(names: Iterable[object], most: int = 5) -> str:

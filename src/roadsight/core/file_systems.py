@@ -25,8 +25,10 @@ class Disk:
         Path(location).unlink()
 
     def stamps(self, location: str) -> Stamps:
-        path = Path(location)
-        facts = path.stat() if path.exists() else path.lstat()
+        try:
+            facts = Path(location).stat()
+        except OSError:  # opening it will say why
+            return {location: (0,)}
         return {location: (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)}
 
 
@@ -50,13 +52,13 @@ class Bucket:
     def remove(self, location: str) -> None:
         self._files.delete_file(_key(location))
 
-    def stamps(self, location: str) -> Stamps:
+    def stamps(self, location: str, *, recursive: bool = True) -> Stamps:
         """Of the file, or else of every file below it."""
         from pyarrow.fs import FileSelector
 
         entries = [self._files.get_file_info(_key(location))]
         if not entries[0].is_file:
-            below = FileSelector(_key(location), recursive=True, allow_not_found=True)
+            below = FileSelector(_key(location), recursive=recursive, allow_not_found=True)
             entries = sorted(self._files.get_file_info(below), key=lambda entry: entry.path)
         return {S3 + one.path: (one.size, one.mtime_ns) for one in entries if one.is_file}
 
@@ -69,9 +71,11 @@ class Bucket:
 
 
 def file_system(location: str) -> Disk | Bucket:
-    if not is_remote(location):
-        return Disk()
-    return _bucket(_key(location).partition("/")[0], os.environ.get("AWS_ENDPOINT_URL"))
+    return bucket_of(location) if is_remote(location) else Disk()
+
+
+def bucket_of(url: str) -> Bucket:
+    return _bucket(_key(url).partition("/")[0], os.environ.get("AWS_ENDPOINT_URL"))
 
 
 def is_remote(location: object) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from roadsight.core.errors import InputError
 
 PathLike = str | os.PathLike
+BROKEN_LINK = "this is a link that leads nowhere, or to itself."
 
 
 @contextmanager
@@ -41,7 +42,11 @@ def require_file(target: Path) -> None:
 
 
 def why_no_file(path: Path) -> str:
-    return "this is a folder; give a file." if path.is_dir() else "there is no such file."
+    if path.is_dir():
+        return "this is a folder; give a file."
+    if path.exists():
+        return "this is a device or a pipe; give a file."
+    return BROKEN_LINK if path.is_symlink() else "there is no such file."
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

@@ -30,4 +30,4 @@ def read_gpx(path: Path) -> Log:
     if not records:
         raise InputError(f"{path}: the GPX has no track points with times.")
     times, latitude, longitude, speed = np.array(records, float).T
-    return Log(times, latitude, longitude, speed, "epoch")
+    return Log(times, latitude, longitude, speed, "epoch", utc_ahead_s=0.0)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from roadsight.gps.clocks import Reading, fitting_starts
-from roadsight.gps.embedded import camera_time_s
+from roadsight.core.errors import InputError
+from roadsight.gps.clocks import Reading, camera_time_s, fitting_starts
 from roadsight.gps.track import Log, Track
 from roadsight.recordings.base import Recording
 from roadsight.recordings.flow import picture_motion
@@ -22,15 +23,16 @@ def supported_reading(
     """One camera has one clock, so a few of its videos decide for all."""
     votes: Counter[Reading] = Counter()
     for path, recording in videos[:: -(-len(videos) // _MOST_VIDEOS)]:
-        if reading := _best_reading(path, recording, log, track):
-            votes[reading] += 1
-            if votes[reading] == 2:
-                return reading
+        with suppress(InputError):  # a file that cannot be decoded has no vote
+            if reading := _best_reading(path, recording, log, track):
+                votes[reading] += 1
+                if votes[reading] == 2:
+                    return reading
     return next(iter(votes)) if len(votes) == 1 else None
 
 
 def _best_reading(path: Path, recording: Recording, log: Log, track: Track) -> Reading | None:
-    camera_s = camera_time_s(path)
+    camera_s = camera_time_s(path, recording)
     starts_s = {} if camera_s is None else fitting_starts(log, camera_s, recording.duration_s)
     times_s = np.arange(0.5, min(recording.duration_s, 180) - 0.5, 2.0)
     if len(times_s) < _FEWEST_MOMENTS or not starts_s:

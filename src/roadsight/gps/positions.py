@@ -37,7 +37,8 @@ def route_geojson(scores: pd.DataFrame, tracks: Mapping[str, Track | None]) -> d
         assert track is not None
         fixes = track.at(np.linspace(rows["start_s"], rows["end_s"], 3, axis=1))
         lines = np.stack([fixes.longitude, fixes.latitude], axis=-1).round(7)
-        for line, row in zip(lines, json.loads(rows.to_json(orient="records")), strict=True):
+        text = rows.to_json(orient="records", date_format="iso", date_unit="ms")
+        for line, row in zip(lines, json.loads(text), strict=True):
             # An end with no fix, or across the date line, shrinks to the middle.
             points = np.where(abs(line[:, :1] - line[1, 0]) < 180, line, line[1])
             geometry = {"type": "LineString", "coordinates": points.tolist()}

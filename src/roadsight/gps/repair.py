@@ -9,6 +9,7 @@ _HARDEST_START_MPS2 = 4.0
 _STANDING_NOISE_M = 10.0
 _SHORTEST_STOP_S = 1.5
 _LONGEST_SPIKE_S = 3.0
+_FASTEST_MPS = 200.0
 
 
 def repair(log: Log) -> Track | None:
@@ -16,6 +17,7 @@ def repair(log: Log) -> Track | None:
     fixes = np.column_stack([log.times_s, log.latitude, log.longitude, log.speed_mps])
     on_earth = (abs(log.latitude) <= 90) & (abs(log.longitude) <= 180)
     fixes = fixes[on_earth & ((log.latitude != 0) | (log.longitude != 0))]
+    fixes[~((fixes[:, 3] >= 0) & (fixes[:, 3] < _FASTEST_MPS)), 3] = np.nan  # -1 is unknown
     if not len(fixes):
         return None
     fixes = fixes[np.argsort(fixes[:, 0], kind="stable")]

@@ -1,38 +1,97 @@
 """GPS logs saved as tables."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from roadsight.core.errors import InputError
-from roadsight.gps.timestamps import read_times
-from roadsight.gps.track import MPH_MPS, Log
+from roadsight.core.model import Floats
+from roadsight.gps.timestamps import Times, are_times, read_times
+from roadsight.gps.track import KNOT_MPS, MPH_MPS, Log
 from roadsight.tables.reader import read_table
+from roadsight.tables.table import Table, blank_if_missing, column_key
 
-_TIME_COLUMNS = ("time_s", "time_ms", "timestamp", "time", "frame")
-_SPEED_UNITS_MPS = {"speed_mps": 1.0, "speed_kmh": 1 / 3.6, "speed_mph": MPH_MPS}
+_VIDEO_TIMES = ("time_s", "time_ms")
+_UTC_TIMES = ("utc", "time_utc", "utc_time", "timestamp_utc", "datetime_utc", "date_time_utc")
+_TIME_COLUMNS = (
+    *(*_VIDEO_TIMES, "t", "seconds", "elapsed_s", "seconds_elapsed", "timestamp_s", "timestamp_ms"),
+    *("timestamp", "datetime", "date_time", *_UTC_TIMES, "gps_time", "epoch", "unix_time"),
+    *("time", "frame"),
+)
+_SPEED_UNITS_MPS = {
+    **dict.fromkeys(("mps", "m_s"), 1.0),
+    **dict.fromkeys(("kmh", "km_h", "kph"), 1 / 3.6),
+    **dict.fromkeys(("kn", "kt", "knots"), KNOT_MPS),
+    "mph": MPH_MPS,
+}
 _ALIASES = {
     "latitude": ["lat", "latitude_deg", "lat_deg", "gps_lat", "gps_latitude"],
     "longitude": ["lon", "lng", "long", "longitude_deg", "lon_deg", "gps_lon", "gps_longitude"],
-    "time_s": ["t", "seconds", "elapsed_s", "seconds_elapsed", "timestamp_s"],
-    "time_ms": ["timestamp_ms"],
-    "timestamp": ["datetime", "date_time", "utc", "time_utc", "utc_time", "gps_time", "epoch"],
-    "speed_mps": ["speed_m_s"],
-    "speed_kmh": ["speed_km_h", "speed_kph"],
 }
 
 
 def read_gps_table(path: Path) -> Log:
     layouts = [(time, "latitude", "longitude") for time in _TIME_COLUMNS]
-    table = read_table(path, *layouts, aliases=_ALIASES)
-    latitude = table.numbers("latitude", allow_empty=True)
-    longitude = table.numbers("longitude", allow_empty=True)
-    if np.mean((abs(latitude) > 90) | (abs(longitude) > 180)) > 0.5:
+    whole = read_table(path, *layouts, aliases=_ALIASES)
+    column, table, times = _best_clock(whole)
+    # What stands in a first row that has no time is its column's unit.
+    units = {} if table.cells.index[0] == whole.cells.index[0] else whole.cells.iloc[0].to_dict()
+    units = {name: column_key(str(unit)) for name, unit in units.items()}
+    if times.clock == "video" and units.get(column) == "ms" and not column.endswith("_ms"):
+        times = times._replace(seconds=times.seconds / 1000)
+    latitude, longitude = (table.numbers(name, lenient=True) for name in _ALIASES)
+    placed = np.isfinite(latitude + longitude)
+    written = blank_if_missing(table.text("latitude", allow_empty=True)).to_numpy() != ""
+    off_earth = (abs(latitude) > 90) | (abs(longitude) > 180)
+    if off_earth.sum() > placed.sum() / 2 or (written.any() and not placed.any()):
         raise InputError(f"{path}: positions must be decimal degrees, such as 50.8467 and -4.3525.")
-    # A column named only `speed` has no known unit, so speed then comes from the positions.
-    speed = np.full(len(table), np.nan)
-    for column, unit in _SPEED_UNITS_MPS.items():
+    skipped = len(whole) - len(table) + int((written & ~placed).sum())
+    notice = f"{path}: skipped {skipped} of {len(whole)} rows that hold no time or no position."
+    is_utc = times.is_utc or column in _UTC_TIMES or units.get(column) in ("utc", "gmt")
+    return Log(
+        times.seconds,
+        latitude,
+        longitude,
+        _speed_mps(table, units),
+        times.clock,
+        times.other_dates_s,
+        utc_ahead_s=0.0 if is_utc and times.clock == "epoch" else None,
+        video_start_s=None if times.clock == "video" else _video_start_s(table, times),
+        notice=notice if skipped else "",
+    )
+
+
+def _best_clock(table: Table) -> tuple[str, Table, Times]:
+    """A clock if the table has one: a logger's elapsed time need not start with the video."""
+    readings, errors = [], []
+    for column in filter(table.has, _TIME_COLUMNS):
+        timed = are_times(table.text(column, allow_empty=True))
+        # If few cells are times, the error about the first other one says more.
+        kept = replace(table, cells=table.cells[timed]) if timed.mean() >= 0.5 else table
+        try:
+            readings.append((column, kept, read_times(kept, column)))
+        except InputError as error:
+            errors.append(error)
+    if not readings:
+        raise errors[0]
+    return min(readings, key=lambda one: (one[2].clock != "epoch", one[2].clock != "time of day"))
+
+
+def _video_start_s(table: Table, times: Times) -> float | None:
+    for column in filter(table.has, _VIDEO_TIMES):
+        with suppress(InputError):
+            elapsed = read_times(table, column)
+            if elapsed.clock == "video":
+                return float(np.median(times.seconds - elapsed.seconds))
+    return None
+
+
+def _speed_mps(table: Table, units: dict[object, str]) -> Floats:
+    """A column of no known unit is left alone, and speed then comes from the positions."""
+    for unit, factor in _SPEED_UNITS_MPS.items():
+        column = "speed" if units.get("speed") == unit else f"speed_{unit}"
         if table.has(column):
-            speed = table.numbers(column, allow_empty=True) * unit
-    times = read_times(table, table.layout[0])
-    return Log(times.seconds, latitude, longitude, speed, times.clock, times.other_dates_s)
+            return table.numbers(column, lenient=True) * factor
+    return np.full(len(table), np.nan)

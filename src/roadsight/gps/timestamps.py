@@ -25,20 +25,36 @@ class Times(NamedTuple):
     seconds: Floats
     clock: Clock
     other_dates_s: tuple[float, ...] = ()
+    is_utc: bool = False
+    """A date that names no zone may be local."""
+
+
+def are_times(cells: pd.Series) -> np.ndarray:
+    """Which cells are spelled like most of the column: as times with seconds, or as numbers."""
+    written = cells.str.contains(r"\d:\d\d:\d\d|^20\d{6}[T_ ]?\d{6}Z?$").to_numpy(bool)
+    counted = cells.str.fullmatch(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?").to_numpy(bool)
+    return written if written.sum() >= counted.sum() else counted
+
+
+def unix_seconds(counts: Floats) -> Floats:
+    """Milliseconds since 1970, or finer units, as seconds."""
+    return counts / 1000.0 ** np.digitize(counts, [1e11, 1e14, 1e17])
 
 
 def read_times(table: Table, column: str) -> Times:
     text = table.text(column)
+    zoned = bool(text.str.contains(r"(?i)\d ?Z\b|UTC|GMT|:[\d.,]+ ?[+-]\d\d").all())
     if column == "frame":
         return Times(table.numbers(column), "frames")
     if text.str.match(r"\d{4}[-/]\d\d[-/]\d\d").all():
         moments = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
         if moments.notna().all():
-            return Times((moments - pd.Timestamp(0, tz=UTC)).dt.total_seconds().to_numpy(), "epoch")
+            seconds = (moments - pd.Timestamp(0, tz=UTC)).dt.total_seconds().to_numpy()
+            return Times(seconds, "epoch", is_utc=zoned)
     if text.str.fullmatch(r"20\d{6}[T_ ]?\d{6}Z?").all():
         text = text.str.replace(r"(\d{8})\D?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4", regex=True)
     if not text.str.contains(":").any():
-        return _counted(table.numbers(column) / (1000 if column == "time_ms" else 1))
+        return _counted(table.numbers(column) / (1000 if column.endswith("_ms") else 1))
     if table.has("date") and text.str.fullmatch(r"(?i)\d\d?:[\d:., apmz]*").all():
         text = table.text("date") + " " + text
 
@@ -53,7 +69,7 @@ def read_times(table: Table, column: str) -> Times:
     why = "has a date that cannot be read; write it as 2024-03-09"
     table.refuse(np.full(len(table), not readings), column, why)
     shifts_s = {other[0] - readings[0][0] for other in readings[1:]} - {0}
-    return Times(readings[0][day] + of_day, "epoch", tuple(shifts_s))
+    return Times(readings[0][day] + of_day, "epoch", tuple(shifts_s), zoned)
 
 
 def _seconds_of_day(parts: pd.DataFrame) -> Floats:
@@ -67,12 +83,11 @@ def _seconds_of_day(parts: pd.DataFrame) -> Floats:
 
 
 def _counted(times: Floats) -> Times:
-    while np.median(times) > 1e11:  # milliseconds, or finer, since 1970
-        times = times / 1000
+    times = unix_seconds(times)
     # No receiver logs a thousand fixes a second, so such steps are days.
     if 30_000 < times.min() < times.max() < 80_000 and np.median(np.diff(np.unique(times))) < 9e-4:
-        times = ((times - _SPREADSHEET_DAYS_TO_1970) * DAY_S).round(3)
-    return Times(times, "epoch" if np.median(times) > 1e8 else "video")
+        return Times(((times - _SPREADSHEET_DAYS_TO_1970) * DAY_S).round(3), "epoch")
+    return Times(times, "epoch", is_utc=True) if np.median(times) > 1e8 else Times(times, "video")
 
 
 def _midnights(dates: pd.Index) -> list[Floats]:

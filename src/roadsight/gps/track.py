@@ -1,7 +1,8 @@
 """A log as a receiver wrote it, and a repaired track that can be read at any moment."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,17 @@ from roadsight.core.model import Floats
 EARTH_RADIUS_M = 6_371_000.0
 DAY_S = 86_400.0
 MPH_MPS = 0.44704
+KNOT_MPS = 1852 / 3600
 _LONGEST_BRIDGED_GAP_S = 10.0
 _PARKED_DRIFT_M = 15.0
 _TOP_SPEED_MPS = 100.0
 _POSITION_NOISE_M = 30.0
 _REACH_S = 3.0
 """A speed or a heading is taken from positions at most this far away in time."""
+_COLUMNS = ("times_s", "latitude", "longitude", "speed_mps")
 
-Clock = Literal["video", "frames", "epoch", "time of day"]
+Clock = Literal["video", "playback", "frames", "epoch", "time of day"]
+"""`video` counts real seconds from the first frame, and `playback` the file's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +36,45 @@ class Log:
     """What `times_s` counts."""
     other_dates_s: tuple[float, ...] = ()
     """How much later the log is if its date, such as 01/02/2024, is read in another order."""
+    utc_ahead_s: float | None = None
+    """What makes UTC of its times, if that is known."""
+    of_one_video: bool = False
+    """Whether the camera wrote it during this video alone."""
+    pace: float = 1.0
+    """The seconds of UTC for each of `playback`."""
+    video_start_s: float | None = None
+    """Where a second column, of seconds into the video, puts the first frame."""
+    spans_s: tuple[tuple[float, float], ...] = ()
+    """The first and last time of each log, if several were merged."""
+    notice: str = ""
 
-    @property
+    @cached_property
     def span_s(self) -> tuple[float, float]:
         return float(self.times_s.min()), float(self.times_s.max())
+
+    def overlap_s(self, start_s: float, duration_s: float) -> float:
+        """How much of this stretch the log was running for."""
+        ends_s = self.spans_s or [self.span_s]
+        shares_s = (min(last, start_s + duration_s) - max(first, start_s) for first, last in ends_s)
+        return sum(max(0.0, share_s) for share_s in shares_s)
+
+    def on_own_clock(self, camera_s: float) -> float:
+        """A camera's time, less the date if the log has none or may be read with another."""
+        middle_s = sum(self.span_s) / 2
+        if self.clock == "time of day":
+            return camera_s - DAY_S * round((camera_s - middle_s) / DAY_S)
+        readings = (camera_s - shift_s for shift_s in (0, *self.other_dates_s))
+        return min(readings, key=lambda moment_s: abs(moment_s - middle_s))
+
+    def as_plain(self) -> dict[str, Any]:
+        """For JSON."""
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
+        return values | {name: values[name].tolist() for name in _COLUMNS}
+
+    @classmethod
+    def from_plain(cls, values: dict[str, Any]) -> "Log":
+        columns: dict[str, Any] = {name: np.array(values[name], float) for name in _COLUMNS}
+        return cls(**values | columns)
 
 
 class Fixes(NamedTuple):

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import count
-from pathlib import PurePosixPath
+from pathlib import PureWindowsPath
 
 from roadsight.core.errors import warn
 from roadsight.core.storage import PathLike, json_bytes
@@ -48,14 +48,18 @@ def publish(
 
 def read_record(folder: Folder) -> Record:
     """A missing or damaged record vouches for nothing."""
-    with suppress(ValueError, TypeError, AttributeError):
+    with suppress(ValueError, TypeError, AttributeError, PermissionError):
         entries = json.loads(folder.read(RECORD) or b"").items()
         return {
             name: (command, digest)
             for name, (command, digest) in entries
-            if PurePosixPath(name.replace("\\", "/")).name == name
+            if _stays_inside(PureWindowsPath(name))
         }
     return {}
+
+
+def _stays_inside(name: PureWindowsPath) -> bool:
+    return bool(name.parts) and not name.anchor and ".." not in name.parts
 
 
 def _set_aside(folder: Folder, name: str, data: bytes) -> str:

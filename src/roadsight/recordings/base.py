@@ -14,6 +14,13 @@ from roadsight.core.model import Floats, InputSpec, Pixels
 CONTROLS = ("steer", "throttle")
 """The signals of a driving log."""
 
+LEAST_TIME_LAPSE = 1.8
+"""Footage that plays this many times faster than it was taken is a time-lapse."""
+UNKNOWN_SPEEDS = {
+    "no_rate": "the file states no frame rate",
+    "time_lapse": "this is a time-lapse",
+}
+
 Size = tuple[int, int]
 """Height and width."""
 
@@ -60,6 +67,12 @@ class Recording(ABC):
     cameras: int = 1
     path: Path | None = None
     """The file, if it is one video."""
+    created_s: float | None = None
+    """When it was made by the camera's clock, as seconds since 1970. This may mark its end."""
+    unknown_speed: str = ""
+    """`no_rate` or `time_lapse` if its seconds are not known to be real ones."""
+    pace: float | None = None
+    """Its seconds for each second that the file plays, if its frame rate was set."""
 
     def __repr__(self) -> str:
         height, width = self.size

@@ -1,17 +1,20 @@
 """Opening a video file and choosing its picture stream."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.format import Flags
+from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from roadsight.core.errors import InputError
 from roadsight.core.storage import why_no_file
+from roadsight.recordings.boxes import BridgedFile, fragments
 
 MAX_PICTURE_SIDE = 16_384
 MAX_PICTURE_PIXELS = 70_000_000
@@ -23,16 +26,52 @@ _OPTIONS = {
 }
 # PyAV 18 fails on a tag that is not UTF-8 unless told otherwise. Later ones have no such option.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
-_TEXT_FORMATS = {"tty", "bin", "hls", "dash", "concat"}
+_TEXT_FORMATS = {"tty", "bin", "concat"}
+PLAYLISTS = {"hls", "dash"}
 
 
-def open_container(path: Path, *, header_only: bool = False) -> InputContainer:
+@contextmanager
+def open_container(path: Path, *, header_only: bool = False) -> Iterator[InputContainer]:
     """Opening decodes a frame to learn what the header leaves out, unless `header_only`."""
     options = {**_OPTIONS, "skip_frame": "all"} if header_only else _OPTIONS
-    try:
-        return av.open(str(path.absolute()), options=options, **LENIENT_TAGS)
-    except av.FFmpegError as error:
-        raise InputError(f"{path}: {_why_unreadable(path, error)}") from None
+    with ExitStack() as stack:
+        try:
+            if not path.is_file():
+                raise InputError(f"{path}: {why_no_file(path)}")
+            holes = fragments(path).holes
+            file = stack.enter_context(BridgedFile(path, holes)) if holes else str(path.absolute())
+            container = stack.enter_context(av.open(file, "r", options=options, **LENIENT_TAGS))
+        except (av.FFmpegError, PermissionError) as error:
+            raise InputError(f"{path}: {_why_unreadable(path, error)}") from None
+        yield container
+
+
+def demux(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:
+    # PyAV fails after the last packet if a stream has turned up that the header did not list.
+    with suppress(IndexError):
+        yield from container.demux(*streams)
+
+
+def read_packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:
+    """Yield packets up to the end of the file, or until the container makes no sense."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in demux(container, *streams) if packet.size)
+
+
+def creation_time_s(container: InputContainer) -> float | None:
+    with suppress(ValueError):
+        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
+        if 1970 < created.year < 2200:
+            return created.replace(tzinfo=created.tzinfo or UTC).timestamp()
+    return None
+
+
+def states_no_rate(container: InputContainer, stream: VideoStream) -> bool:
+    """Whether the frames' times are only FFmpeg's guess of 25 a second."""
+    bare = container.format.flags & Flags.no_timestamps.value
+    return bool(bare or container.format.name.endswith("_pipe")) and not (
+        stream.codec_context.framerate
+    )
 
 
 @contextmanager
@@ -40,6 +79,8 @@ def open_picture_stream(
     path: Path, *, header_only: bool = False
 ) -> Iterator[tuple[InputContainer, VideoStream]]:
     with open_container(path, header_only=header_only) as container:
+        if container.format.name in PLAYLISTS:
+            raise InputError(f"{path}: the file holds no video.")
         yield container, picture_stream(container, str(path))
 
 
@@ -68,9 +109,7 @@ def picture_stream(container: InputContainer, name: str) -> VideoStream:
     return stream
 
 
-def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
-    if not path.is_file():
-        return why_no_file(path)
+def _why_unreadable(path: Path, error: Exception) -> str:
     if isinstance(error, PermissionError):
         return "permission to read it was denied."
     with path.open("rb") as file:

@@ -3,10 +3,13 @@
 import re
 import sys
 import time
+from collections import deque
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -15,13 +18,24 @@ from av.video.stream import VideoStream
 from roadsight.core.defaults import STALL_S
 from roadsight.core.errors import InputError
 from roadsight.core.storage import why_no_file
-from roadsight.recordings.container import LENIENT_TAGS, open_picture_stream, picture_stream
+from roadsight.recordings.container import (
+    LENIENT_TAGS,
+    PLAYLISTS,
+    demux,
+    open_picture_stream,
+    picture_stream,
+    states_no_rate,
+)
 
 _CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 _STREAM_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp", "fflags": "-genpts"}
 _CONNECT_TIMEOUT_S = 10.0
 _MOST_LAG_S = 1.0
 _IDLE_S = 0.01
+_RETRY_S = 0.002
+_LONGEST_SEGMENT_S = 20.0
+_MAC_RATES = ("30", "25", "60", "24", "20", "15", "10")
+_FLOOD_FRAMES, _FLOOD_S = 120, 0.9
 
 
 class Arrival(NamedTuple):
@@ -40,6 +54,8 @@ class LiveSource:
     address: str = field(repr=False)
     realtime: bool = False
     stall_s: float = STALL_S
+    frame_rate: float | None = None
+    """The rate at which frames are taken, whatever the source says."""
 
     @property
     def kind(self) -> str:
@@ -79,19 +95,37 @@ class LiveSource:
         if self.kind == "camera":
             linux_number = sys.platform == "linux" and self.address.isdigit()
             device = f"/dev/video{self.address}" if linux_number else self.address
-            return av.open(device, "r", format=_CAMERA_FORMATS.get(sys.platform), **options)
+            return _open_camera(device, **options)
         if self.kind == "stream":
-            options["timeout"] = _CONNECT_TIMEOUT_S, self.stall_s
+            is_playlist = re.search(r"(?i)m3u8?|\.mpd", self.address)
+            silence_s = max(self.stall_s, _LONGEST_SEGMENT_S) if is_playlist else self.stall_s
+            options["timeout"] = _CONNECT_TIMEOUT_S, silence_s
         address = "pipe:0" if self.kind == "pipe" else self.address
         return av.open(address, "r", options=_STREAM_OPTIONS, **options)
 
     def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[Arrival]:
-        period_s = 1 / float(stream.guessed_rate or 25)
-        pace, damaged, skipping, shown = _Pace(self.realtime), False, False, 0
-        for number, packet in enumerate(container.demux(stream)):
-            due_s = (
-                number * period_s if packet.dts is None else float(packet.dts * packet.time_base)
-            )
+        period_s = 1 / float(self.frame_rate or stream.guessed_rate or 25)
+        by_arrival = not self.frame_rate and states_no_rate(container, stream)
+        if by_arrival and self.kind == "file":
+            raise self._no_rate()
+        # A playlist's video comes seconds at a time, and is played out as a player would.
+        in_bursts = container.format.name in PLAYLISTS
+        pace, damaged, skipping, shown = (
+            _Pace(self.realtime or in_bursts, catch_up=in_bursts),
+            False,
+            False,
+            0,
+        )
+        packets, arriving = self._packets(container, stream), _ArrivalClock()
+        for number, packet in enumerate(packets):
+            if by_arrival:
+                due_s = arriving.stamp_s(waited=pace.has_waited)
+                if arriving.is_flooded:
+                    raise self._no_rate()
+            elif packet.dts is None or self.frame_rate:
+                due_s = number * period_s
+            else:
+                due_s = float(packet.dts * packet.time_base)
             lag_s = pace.lag_s(due_s) if self.keeps_time and packet.size else 0.0
             # Decoding cannot keep up, so give up frames until it can start afresh.
             skipping = not packet.is_keyframe and (skipping or lag_s > _MOST_LAG_S)
@@ -107,19 +141,65 @@ class LiveSource:
             damaged = damaged or packet.is_corrupt
             for picture in pictures:
                 damaged = picture.is_corrupt or (damaged and not picture.key_frame)
-                counted = picture.time is None or container.format.name == "avi"
-                yield Arrival(
-                    shown * period_s if counted else picture.time, picture, damaged, arrived
-                )
+                counted = self.frame_rate or picture.time is None or container.format.name == "avi"
+                stamp_s = due_s if by_arrival else shown * period_s if counted else picture.time
+                if not by_arrival or arriving.has_begun:
+                    yield Arrival(stamp_s, picture, damaged, arrived)
                 shown += 1
             pace.start_waiting()
+
+    def _packets(self, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+        """A Mac's camera does not wait for its next frame, but says to try again."""
+        last = time.monotonic()
+        while True:
+            try:
+                for packet in demux(container, stream):
+                    yield packet
+                    last = time.monotonic()
+                return
+            except av.BlockingIOError:
+                if time.monotonic() - last > self.stall_s:
+                    raise
+                time.sleep(_RETRY_S)
+
+    def _no_rate(self) -> InputError:
+        return InputError(f"{self.name}: the video states no frame rate; give --frame-rate.")
+
+
+def _open_camera(device: str, **settings: Any) -> InputContainer:
+    """A Mac's camera takes only the exact rates that it lists, and FFmpeg asks for 29.97."""
+    connect = partial(av.open, device, "r", format=_CAMERA_FORMATS.get(sys.platform), **settings)
+    for rate in _MAC_RATES if sys.platform == "darwin" else ():
+        with suppress(av.FFmpegError):
+            return connect(options={"framerate": rate})
+    return connect()
+
+
+class _ArrivalClock:
+    """Times frames by when they come, for a source that does not say."""
+
+    def __init__(self) -> None:
+        self.has_begun = False
+        self._recent_s: deque[float] = deque(maxlen=_FLOOD_FRAMES)
+
+    def stamp_s(self, *, waited: bool) -> float:
+        # The frames that were read while connecting come all at once.
+        self.has_begun = self.has_begun or waited or len(self._recent_s) == _FLOOD_FRAMES
+        self._recent_s.append(time.monotonic())
+        return self._recent_s[-1]
+
+    @property
+    def is_flooded(self) -> bool:
+        """Whether frames come faster than a camera takes them, as from a file that is piped."""
+        recent_s = self._recent_s
+        return len(recent_s) == _FLOOD_FRAMES and recent_s[-1] - recent_s[0] < _FLOOD_S
 
 
 class _Pace:
     """Compares the source's clock with ours. For a replay, it also waits until a frame is due."""
 
-    def __init__(self, replay: bool) -> None:
-        self._replay = replay
+    def __init__(self, replay: bool, *, catch_up: bool = False) -> None:
+        self._replay, self._catch_up = replay, catch_up
         self._offset_s: float | None = None
         self._last_due_s = 0.0
         self.start_waiting()
@@ -127,11 +207,16 @@ class _Pace:
     def start_waiting(self) -> None:
         self._waiting_since = time.monotonic()
 
+    @property
+    def has_waited(self) -> bool:
+        return time.monotonic() - self._waiting_since > _IDLE_S
+
     def lag_s(self, due_s: float) -> float:
         now = time.monotonic()
         step_s, self._last_due_s = due_s - self._last_due_s, due_s
         # Having waited for a packet, we hold no backlog, whatever the clocks say.
-        waited = not self._replay and now - self._waiting_since > _IDLE_S
+        is_late = self._offset_s is not None and now > due_s + self._offset_s
+        waited = self.has_waited and (not self._replay or (self._catch_up and is_late))
         if self._offset_s is None or waited or not -1 < step_s < 5:
             self._offset_s = now - due_s
         if self._replay:

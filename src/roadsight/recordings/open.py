@@ -1,15 +1,17 @@
 """Opening any path as a recording, with its format recognised from what is there."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from roadsight.core.arguments import as_list
-from roadsight.core.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some, warn
 from roadsight.core.extras import require_extra
 from roadsight.core.storage import PathLike
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import UNKNOWN_SPEEDS, Recording
 from roadsight.recordings.find import VIDEO_SUFFIXES, distinct_names, files_in, find_media
+from roadsight.recordings.frame_folders import numbered_frames, open_frames
 from roadsight.recordings.logs import donkey, kitti, udacity, videos
 from roadsight.recordings.video import Video
 
@@ -20,19 +22,25 @@ HDF5_SUFFIXES = {".h5", ".hdf5", ".hdf", ".h5py"}
 
 class Format(NamedTuple):
     fits: Callable[[Path], object]
-    open: Callable[[Path], Recording]
+    open: Callable[..., Recording]
+    takes_rate: bool = False
+    """Whether `open` takes a frame rate too. A log with a clock of its own does not."""
 
 
-def open_recording(source: Source) -> Recording:
-    """Open a driving log (its folder or its main file), a video or a still."""
+def open_recording(source: Source, frame_rate: float | None = None) -> Recording:
+    """Open a driving log (its folder or its main file), a video, a folder of frames or a still.
+
+    `frame_rate` is the rate at which the frames were taken, whatever a video says.
+    """
+    check_frame_rate(frame_rate)
     if isinstance(source, Recording):
         return source
     path = require_path(source)
     if path.name in ("manifest.json", "meta.json", "poses.txt"):
         path = path.parent
-    formats = (*LOG_FOLDERS, *VIDEO_FOLDERS) if path.is_dir() else FILES
+    formats = (*LOG_FOLDERS, *VIDEO_FOLDERS, _FRAMES) if path.is_dir() else FILES
     if found := next((one for one in formats if one.fits(path)), None):
-        return found.open(path)
+        return found.open(path, frame_rate) if found.takes_rate else found.open(path)
     if inner := _logs_in(path):
         raise InputError(
             f"{path}: the folder may hold several logs; name the ones to use: "
@@ -43,6 +51,15 @@ def open_recording(source: Source) -> Recording:
         "Berkeley HDF5 file, left and right image folders with poses.txt, or one or two videos "
         "with a table of time_s,steer,throttle."
     )
+
+
+def check_frame_rate(frame_rate: float | None) -> None:
+    if frame_rate is not None and not 0.001 <= frame_rate <= 10_000:
+        raise InputError(f"the frame rate must be from 0.001 to 10000, not {frame_rate}.")
+
+
+def is_log_folder(folder: Path) -> bool:
+    return any(one.fits(folder) for one in LOG_FOLDERS)
 
 
 def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path | Recording]:
@@ -59,7 +76,7 @@ def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path 
             path = require_path(source)
             is_log = path.is_dir() and any(one.fits(path) for one in formats)
             for file in [path] if is_log else find_media(path):
-                found.setdefault(file.resolve(), file)
+                found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
 
@@ -70,6 +87,8 @@ def open_recordings(sources: Sources, *, video_logs: bool = False) -> list[Recor
     for recording, source, name in zip(opened, found, names_of(found), strict=True):
         if recording is not source:
             recording.name = name
+        if why := UNKNOWN_SPEEDS.get(recording.unknown_speed):
+            warn(f"{name}: {why}, so its seconds and its motion are not the real ones.")
     return opened
 
 
@@ -99,7 +118,7 @@ def names_of(found: Iterable[Path | Recording]) -> list[str]:
 def require_path(source: object) -> Path:
     if not isinstance(source, PathLike):
         raise InputError(f"a path or a recording is needed, not a {type(source).__name__}.")
-    if not Path(source).exists():
+    if not os.path.lexists(source):
         raise InputError(f"{source}: there is no such file or folder.")
     return Path(source)
 
@@ -139,7 +158,7 @@ FILES = (
     Format(udacity.is_udacity, udacity.open_udacity),
     Format(_ends_in(videos.TABLE_SUFFIXES), videos.open_table),
     Format(_ends_in({".zip", ".gz", ".tgz", ".tar"}), _refuse_archive),
-    Format(bool, Video),
+    Format(bool, Video, takes_rate=True),
 )
 LOG_FOLDERS = (
     Format(donkey.is_tub, donkey.open_tub),
@@ -147,9 +166,10 @@ LOG_FOLDERS = (
         lambda folder: udacity.is_udacity(folder / udacity.LOG_NAME),
         lambda folder: udacity.open_udacity(folder / udacity.LOG_NAME),
     ),
-    Format(kitti.camera_folders, kitti.open_kitti),
+    Format(kitti.camera_folders, kitti.open_kitti, takes_rate=True),
     _only(HDF5_SUFFIXES, beside_video=False),
 )
+_FRAMES = Format(numbered_frames, open_frames, takes_rate=True)
 VIDEO_FOLDERS = (
     _only(videos.TABLE_SUFFIXES, beside_video=True),
     Format(videos.is_one_view, videos.open_cameras),

@@ -1,19 +1,19 @@
 """When each packet of a video is shown, found by one pass that decodes nothing."""
 
 from array import array
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from roadsight.core.errors import InputError
+from roadsight.recordings import damage
+from roadsight.recordings.container import read_packets
 
 _CLOCK_JUMP_S = 300.0
-_MIN_GAP_S = 0.5
 _BLANK = bytes(16)
 
 
@@ -37,6 +37,11 @@ class PacketIndex:
     gaps: list[tuple[float, float]]
     cut_short: bool
 
+    def stretched(self, factor: float) -> "PacketIndex":
+        gaps = [(start * factor, end * factor) for start, end in self.gaps]
+        period_s = self.period_s * factor
+        return replace(self, times_s=self.times_s * factor, period_s=period_s, gaps=gaps)
+
     def nearest_frames(self, times_s: np.ndarray) -> np.ndarray:
         return np.searchsorted(handover_s(self.times_s[:-1], self.times_s[1:]), times_s)
 
@@ -48,44 +53,40 @@ def handover_s(earlier_s: Any, later_s: Any) -> Any:
 
 
 def is_gap(step_s: Any, period_s: float) -> Any:
-    return step_s > max(_MIN_GAP_S, 5 * period_s)
+    return step_s > max(damage.MIN_GAP_S, 5 * period_s)
 
 
-def read_packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
-    """Yield packets up to the end of the file, or until the container makes no sense."""
-    try:
-        yield from (packet for packet in container.demux(stream) if packet.size)
-    except av.FFmpegError:
-        return
-
-
-def index_packets(container: InputContainer, stream: VideoStream, name: str) -> PacketIndex:
-    fields = array("d")
-    for packet in read_packets(container, stream):
-        pts, dts = packet.pts, packet.dts
-        broken = packet.is_corrupt or memoryview(packet)[:16] == _BLANK
-        fields.extend((np.nan if pts is None else pts, np.nan if dts is None else dts))
-        fields.extend((packet.is_keyframe, packet.is_discard, broken))
-    pts_all, dts_all, keys, hidden, lost = np.frombuffer(fields).reshape(-1, 5).T
+def index_packets(container: InputContainer, stream: VideoStream, path: Path) -> PacketIndex:
+    kind = container.format.name
+    listed = damage.avi_frame_numbers(stream) if kind == "avi" else {}
+    fields, spans = _read_fields(container, stream)
+    pts_all, dts_all, keys, hidden, lost, blank_end, places = fields
     entries = np.flatnonzero(keys)
     if not len(entries):
-        raise InputError(f"{name}: the file holds no complete picture.")
+        raise InputError(f"{path}: the file holds no complete picture.")
 
     # AVI stamps only the decoding order, and an MPEG program stream only some packets.
-    reordered = stream.codec_context.has_b_frames and container.format.name == "avi"
-    stamped = (
-        not reordered and container.format.name != "mpeg" and not np.isnan(pts_all[entries[0]])
-    )
-    tick_s = float(stream.time_base or 0)
+    reordered = stream.codec_context.has_b_frames and kind == "avi"
+    stamped = not reordered and kind != "mpeg" and not np.isnan(pts_all[entries[0]])
+    seekable, tick_s = stamped, float(stream.time_base or 0)
     period_s = 1 / float(stream.guessed_rate or 25)
     shown_s: np.ndarray
     decoded_s: np.ndarray
-    if stamped:
+    if kind == "avi":
+        # FFmpeg counts the chunks that it finds, and only the index knows of those it does not.
+        indexed = np.array([listed.get(place, np.nan) for place in places.tolist()])
+        missing = np.fmax.accumulate(np.append(0, indexed - dts_all))
+        lost[np.diff(missing) > 0] = 1
+        if not missing[-1] and np.isnan(indexed[-1]):
+            lost[places > damage.first_avi_hole(path, *spans[:2])] = 1
+        shown_s = decoded_s = (dts_all + missing[1:]) * tick_s
+        seekable = stamped and not missing[-1]
+    elif stamped:
         shown_s, decoded_s = pts_all * tick_s, dts_all * tick_s
-    elif container.format.name == "avi":
-        shown_s = decoded_s = dts_all * tick_s
     else:
-        shown_s = decoded_s = np.arange(len(keys), dtype=float) * period_s
+        stamps_s = dts_all * tick_s if kind == "mpeg" else np.full(len(keys), np.nan)
+        decoded_s, spliced = damage.counted_times(stamps_s, period_s)
+        shown_s, lost[spliced] = decoded_s, 1
     steps = np.diff(np.sort(shown_s))
     if (steps > 0).any():
         period_s = _typical_step(steps[steps > 0])
@@ -94,7 +95,7 @@ def index_packets(container: InputContainer, stream: VideoStream, name: str) -> 
     numbers = np.arange(len(keys))
     visible = (numbers >= entries[0]) & (hidden == 0) & (shown_s >= shown_s[entries[0]])
     if not visible.any():
-        raise InputError(f"{name}: the file holds no complete picture.")
+        raise InputError(f"{path}: the file holds no complete picture.")
     packets = numbers[visible][np.argsort(shown_s[visible], kind="stable")]
     times_s = shown_s[packets] - shown_s[packets[0]]
     entry = np.searchsorted(entries, packets, "right") - 1
@@ -106,18 +107,49 @@ def index_packets(container: InputContainer, stream: VideoStream, name: str) -> 
     gaps = [(float(times_s[at] + period_s), float(times_s[at + 1])) for at in before_gap]
     resumed = packets[before_gap + 1]
     lost[resumed[keys[resumed] == 0]] = 1
+    # A hole begins inside the packet before it.
+    before_hole = np.append(lost[1:] > 0, True)
+    before_hole[packets[before_gap]] = True
+    lost[before_hole & (blank_end > 0)] = 1
     lost_so_far = np.concatenate([[0], np.cumsum(lost)])
     return PacketIndex(
         times_s=times_s,
         frame_packets=packets,
         entry_packets=entry_packets,
         spoiled=lost_so_far[packets + 1] > lost_so_far[entry_packets],
-        stamps=pts_all if stamped and one_clock else None,
+        stamps=pts_all if seekable and one_clock else None,
         stamped=stamped,
         period_s=period_s,
         gaps=gaps,
-        cut_short=bool(lost[-1]) or _ends_early(container, stream, len(keys), times_s[-1]),
+        cut_short=bool(lost[-1])
+        or damage.ends_early(
+            path,
+            container,
+            stream,
+            count=len(keys),
+            length_s=float(times_s[-1]),
+            last_packet_s=float(spans[2].max()),
+        ),
     )
+
+
+def _read_fields(container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, np.ndarray]:
+    """Facts of the picture's packets; and of all packets, the first byte, the end and its time."""
+    fields, spans, after_hole = array("d"), array("d"), False
+    # Nothing in a bare stream tells how long a hole was, and so when the rest was taken.
+    is_bare = container.format.name in ("h264", "hevc")
+    for packet in read_packets(container):
+        pts, dts, place = packet.pts, packet.dts, packet.pos or 0
+        end_s = ((pts or 0) + (packet.duration or 0)) * float(packet.time_base or 0)
+        spans.extend((place, place + packet.size, end_s))
+        if packet.stream_index == stream.index:
+            data = memoryview(packet)
+            after_hole = after_hole or (is_bare and damage.HOLE in bytes(data))
+            broken = packet.is_corrupt or data[:16] == _BLANK or after_hole
+            fields.extend((np.nan if pts is None else pts, np.nan if dts is None else dts))
+            fields.extend((packet.is_keyframe, packet.is_discard, broken))
+            fields.extend((data[-16:] == _BLANK, place))
+    return np.frombuffer(fields).reshape(-1, 7).T, np.frombuffer(spans).reshape(-1, 3).T
 
 
 def _typical_step(steps: np.ndarray) -> float:
@@ -137,16 +169,3 @@ def _join_clocks(
     for number in range(1, len(runs)):
         runs[number] += np.nanmax(runs[number - 1]) + period_s - np.nanmin(runs[number])
     return np.concatenate(runs), not len(restarts)
-
-
-def _ends_early(container: InputContainer, stream: VideoStream, count: int, last_s: float) -> bool:
-    """Whether the header promises more than the file holds."""
-    if container.format.name == "mpegts":
-        return all((container.size or 0) % packet_size for packet_size in (188, 192, 204))
-    if "DURATION" in stream.metadata and len(container.streams) == 1 and container.duration:
-        promised_s = (container.duration - (container.start_time or 0)) / av.time_base
-    elif count < stream.frames:
-        promised_s = float((stream.duration or 0) * (stream.time_base or 0))
-    else:
-        return False
-    return bool(promised_s > last_s + 2 * _MIN_GAP_S)

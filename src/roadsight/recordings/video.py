@@ -1,27 +1,37 @@
 """A video file or a still picture as a recording. Only the frames asked for are decoded."""
 
+import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
-from roadsight.recordings.base import Frame, Recording, Size
-from roadsight.recordings.container import MAX_PICTURE_PIXELS, open_picture_stream
-from roadsight.recordings.packet_index import index_packets, read_packets
+from roadsight.recordings.base import LEAST_TIME_LAPSE, Frame, Recording, Size
+from roadsight.recordings.container import (
+    MAX_PICTURE_PIXELS,
+    creation_time_s,
+    open_picture_stream,
+    read_packets,
+    states_no_rate,
+)
+from roadsight.recordings.packet_index import index_packets
 from roadsight.recordings.pictures import PictureConverter, upright_size
 from roadsight.recordings.writer import Picture
 
 _SEEK_BEYOND_PACKETS = 600
 _KEYFRAMES_TO_TRY = 20
 _PROGRESSIVE_FIELD_ORDERS = (0, 1)
+_COMMA_CAMERA, _COMMA_RATE = re.compile(r"[def]camera\.hevc$"), 20.0
+_70MAI_TIME_LAPSE = re.compile(r"LA\d{8}-\d{6}-")
 
 
 class Video(Recording):
@@ -30,11 +40,20 @@ class Video(Recording):
     Several threads may read one video at once: each read opens the file for itself.
     """
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, frame_rate: float | None = None) -> None:
+        """`frame_rate` is the rate at which the frames were taken, whatever the file says."""
         self.path: Path = Path(path)
         self.name = self.path.name
         with open_picture_stream(self.path) as (container, stream):
-            self._index = index_packets(container, stream, str(path))
+            self._index = index_packets(container, stream, self.path)
+            self.created_s = creation_time_s(container)
+            if _COMMA_CAMERA.search(self.name) and states_no_rate(container, stream):
+                frame_rate = frame_rate or _COMMA_RATE
+            if frame_rate:
+                self.pace = 1 / (frame_rate * self._index.period_s)
+                self._index = self._index.stretched(self.pace)
+            elif not self.is_still:
+                self.unknown_speed = self._why_speed_is_unknown(container, stream)
             self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
             self._header_suffices = "mp4" in container.format.name
             self._progressive = stream.codec_context.field_order in _PROGRESSIVE_FIELD_ORDERS
@@ -44,6 +63,13 @@ class Video(Recording):
             self._size = self.size
         self.frame_rate = round(1 / self._index.period_s, 6)
         self.duration_s = round(float(self._index.times_s[-1]) + self._index.period_s, 6)
+
+    def _why_speed_is_unknown(self, container: InputContainer, stream: VideoStream) -> str:
+        if states_no_rate(container, stream):
+            return "no_rate"
+        taken = re.match(r"\d+(\.\d+)?", container.metadata.get("com.android.capture.fps", ""))
+        sped_up = taken and 0 < float(taken[0]) * self._index.period_s < 1 / LEAST_TIME_LAPSE
+        return "time_lapse" if sped_up or _70MAI_TIME_LAPSE.match(self.name) else ""
 
     @cached_property
     def size(self) -> Size:  # type: ignore[override]
@@ -125,7 +151,7 @@ class Video(Recording):
             for first, last in runs:
                 damaged, counted = False, int(frame_numbers[first])
                 for number, packet in packets:
-                    decoder = packet.stream.codec_context
+                    decoder = cast(VideoStream, packet.stream).codec_context
                     if index.stamped and self._progressive:
                         # Nothing depends on a non-reference frame, so skipping it is exact.
                         decoder.skip_frame = "DEFAULT" if number in needed else "NONREF"
@@ -185,7 +211,7 @@ class Video(Recording):
 
 
 def _seek(
-    container: av.container.InputContainer, stream: VideoStream, stamps: np.ndarray, target: int
+    container: InputContainer, stream: VideoStream, stamps: np.ndarray, target: int
 ) -> Iterator[tuple[int, av.Packet]] | None:
     """Return numbered packets from a keyframe at or before `target`, if a seek finds one."""
     # Transport streams land after the time asked for, so aim early.

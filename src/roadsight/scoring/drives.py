@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from roadsight.recordings.base import Frame, Recording, Size
-from roadsight.recordings.camera_names import camera_of, numbers_in, time_in_name_s
+from roadsight.recordings.camera_names import camera_of, gopro_chapter, numbers_in, time_in_name_s
 from roadsight.scoring.sources import SourceFile
 
 _SEAM_TOLERANCE_S = 5.0
@@ -27,6 +27,28 @@ class Survey:
     """Keyframes at which to split the work, the first at zero."""
     is_still: bool = False
     cut_short: bool = False
+    created_s: float | None = None
+    unknown_speed: str = ""
+    pace: float | None = None
+    """Real seconds for each second that the file plays, if a set frame rate or its GPS says."""
+    utc_s: float | None = None
+    """Of the first frame, by GPS."""
+    embedded_gps: dict[str, Any] | None = None
+    """Only on the way from a worker; a drive's surveys hold none."""
+
+    @property
+    def pace_given(self) -> float:
+        """The seconds of the scores for each second that the file plays."""
+        return 1.0 if self.unknown_speed else self.pace or 1.0
+
+    @property
+    def named_s(self) -> float | None:
+        return time_in_name_s(PurePosixPath(self.file.name).stem)
+
+    @property
+    def start_clock_s(self) -> float | None:
+        """The camera's clock at the first frame. A name gives the start, and a tag may not."""
+        return self.named_s or self.created_s
 
 
 @dataclass(frozen=True)
@@ -51,10 +73,15 @@ class DriveRecording(Recording):
         self._files, self._open = files, open_file
         self.name = files[0].survey.file.name
         self.duration_s, self.frame_rate = files[-1].end_s, files[0].survey.frame_rate
+        self.created_s, self.pace = files[0].survey.created_s, files[0].survey.pace
 
     @property
     def size(self) -> Size:  # type: ignore[override]
         return self._open(self._files[0].survey.file).size
+
+    @property
+    def is_still(self) -> bool:
+        return self._files[0].survey.is_still
 
     @property
     def keyframe_times_s(self) -> np.ndarray:
@@ -115,11 +142,25 @@ def _place(run: list[Survey]) -> Drive:
 def _continues(before: Survey, after: Survey) -> bool:
     if camera_of(before.file.name) != camera_of(after.file.name) or before.cut_short:
         return False
-    if any(survey.failure or survey.is_still for survey in (before, after)):
+    if any(one.failure or one.is_still or one.unknown_speed for one in (before, after)):
         return False
-    stems = [PurePosixPath(survey.file.name).stem for survey in (before, after)]
-    first_s, second_s = map(time_in_name_s, stems)
-    if first_s and second_s:
-        return abs(second_s - first_s - before.duration_s) <= _SEAM_TOLERANCE_S
-    counters = zip(*map(numbers_in, stems), strict=True)
+
+    def meet(first_s: float, second_s: float, length_s: float = before.duration_s) -> bool:
+        return second_s > first_s and abs(second_s - first_s - length_s) <= _SEAM_TOLERANCE_S
+
+    chapters = gopro_chapter(before.file.name), gopro_chapter(after.file.name)
+    if chapters[0] and chapters[1] != (chapters[0][0], chapters[0][1] + 1):
+        return False
+    if before.named_s and after.named_s:
+        return meet(before.named_s, after.named_s)
+    if before.utc_s and after.utc_s and meet(before.utc_s, after.utc_s):
+        return True
+    if before.created_s and after.created_s:
+        tags_s = before.created_s, after.created_s
+        # A tag may mark the end, and newer GoPros give every chapter the tag of the first.
+        same_recording = bool(chapters[0]) and tags_s[0] == tags_s[1]
+        return meet(*tags_s) or meet(*tags_s, after.duration_s) or same_recording
+    if before.utc_s and after.utc_s:
+        return False
+    counters = zip(numbers_in(before.file.name), numbers_in(after.file.name), strict=True)
     return [later - earlier for earlier, later in counters if later != earlier] == [1]

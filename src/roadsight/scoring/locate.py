@@ -31,7 +31,8 @@ class FootageFinder:
     def __init__(self, results: Results, videos: Sources | None = None) -> None:
         self._origin, self._windows = results.origin, results.windows
         self._codes = results.windows["video"].cat.codes.to_numpy()
-        self._given = None if videos is None else self._by_scored_name(find_sources(videos))
+        given = None if videos is None else find_sources(videos, self._origin.frame_rate)
+        self._given = None if given is None else self._by_scored_name(given)
         base = results.folder or Path.cwd()
         recorded = [one if is_remote(one) else str(base / one) for one in self._origin.folders]
         self._folders = recorded or [str(base), str(base.parent), str(Path.cwd())]
@@ -105,7 +106,8 @@ class FootageFinder:
         places = [f"{folder.rstrip('/')}/{name}" for folder in self._folders if is_below]
         if name in self._origin.locations:
             places = [self._origin.locations[name]]
-        return [SourceFile(one, name) for one in places if is_remote(one) or Path(one).exists()]
+        present = (one for one in places if is_remote(one) or Path(one).exists())
+        return [SourceFile(one, name, frame_rate=self._origin.frame_rate) for one in present]
 
     def _has_size(self, name: str, file: SourceFile) -> bool:
         path, size = Path(file.location), self._origin.sizes.get(name)

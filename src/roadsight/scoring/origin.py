@@ -8,7 +8,7 @@ from pathlib import Path
 from roadsight.core.errors import InputError
 from roadsight.core.file_systems import absolute, is_remote
 from roadsight.core.storage import PathLike
-from roadsight.scoring.sources import SourceFile
+from roadsight.scoring.sources import SourceFile, shared_folder
 
 RUN_FILE = "run.json"
 FORMAT_VERSION = 1
@@ -26,13 +26,13 @@ class Origin:
     """Of the few files whose names in a table are not their names on disk."""
     model: str | None = None
     fingerprint: str | None = None
+    frame_rate: float | None = None
 
     @classmethod
     def of(
         cls, files: list[SourceFile], out: PathLike | None, model: object, fingerprint: str
     ) -> "Origin":
-        plain = next((file for file in files if file.location.endswith(file.name)), files[0])
-        folder = plain.location.removesuffix(plain.name)
+        folder = shared_folder(files)
         folders = [folder] * bool(folder)
         if out is not None and folder and Path(folder).anchor == Path(absolute(out)).anchor != "":
             folders.append(Path(os.path.relpath(folder, out)).as_posix())
@@ -48,6 +48,7 @@ class Origin:
             },
             model if isinstance(model, str) else None,
             fingerprint,
+            files[0].frame_rate,
         )
 
 

@@ -18,7 +18,7 @@ from roadsight.outputs.folder import Folder
 from roadsight.scoring.drives import Survey
 from roadsight.scoring.pieces import Piece
 from roadsight.scoring.sources import SourceFile
-from roadsight.scoring.worker import PIECES_FOLDER, Scored, Worker
+from roadsight.scoring.worker import PIECES_FOLDER, Scored, Task, Worker
 
 MOST_TRIES = 3
 
@@ -130,19 +130,14 @@ class _Actor:
             result = error  # raised in the caller, where it reads as one line
         return {"number": row["number"], "result": cloudpickle.dumps(result)}
 
-    def _attempt(self, task: SourceFile | Piece, number: int) -> Any:
+    def _attempt(self, task: Task, number: int) -> Any:
         # Ray retries a dead worker's task for ever. A tally that outlives the worker ends that.
         tally = f"{PIECES_FOLDER}/tries-{self._run}-{number}"
         tries = int(self._store.read(tally) or 0)
         if tries >= MOST_TRIES:
-            return self._given_up(task)
+            why = f"reading it crashed a worker {MOST_TRIES} times, so it was given up."
+            return self._worker.given_up(task, why)
         self._store.write(tally, b"%d" % (tries + 1))
-        result = self._worker.score(task) if isinstance(task, Piece) else self._worker.survey(task)
+        result = self._worker.run(task)
         self._store.remove(tally)
         return result
-
-    def _given_up(self, task: SourceFile | Piece) -> Survey | Scored:
-        why = f"reading it crashed a worker {MOST_TRIES} times, so it was given up."
-        if isinstance(task, Piece):
-            return self._worker.failed(task, f"{task.files[0].survey.file.location}: {why}")
-        return Survey(task, failure=f"{task.location}: {why}")

@@ -1,9 +1,10 @@
 """What scoring found. The API, the report and the viewer all read this one object."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,9 +13,12 @@ from roadsight.core.errors import name_some
 from roadsight.core.model import Floats
 from roadsight.gps.positions import route_geojson
 from roadsight.gps.track import Track
-from roadsight.scoring.drives import Drive
+from roadsight.recordings.base import UNKNOWN_SPEEDS
+from roadsight.scoring.columns import TIME_COLUMNS
+from roadsight.scoring.drives import Drive, Survey
 from roadsight.scoring.origin import RUN_FILE, Origin, run_record
 from roadsight.scoring.places import demanding_places
+from roadsight.scoring.subtitles import subtitle_files
 from roadsight.scoring.summary import extreme_moments, summarise_drives
 from roadsight.tables.writer import table_bytes
 
@@ -46,7 +50,9 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """The rows of drives.csv."""
-        return summarise_drives(self.windows)
+        columns = ["video", *filter(self.windows.__contains__, TIME_COLUMNS)]
+        starts = self.windows[columns].drop_duplicates("video")
+        return summarise_drives(self.windows).merge(starts, "left", "video")
 
     @cached_property
     def extremes(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -57,12 +63,14 @@ class Results:
     def places(self) -> pd.DataFrame:
         return demanding_places(self.windows) if "latitude" in self.windows else pd.DataFrame()
 
-    def files(self, *, parquet: bool) -> dict[str, bytes]:
+    def files(self, *, parquet: bool, subtitles: bool = False) -> dict[str, bytes]:
         """By name. scores.csv comes last, since it marks a finished run."""
         files = {"drives.csv": table_bytes(self.summary)}
         files[RUN_FILE] = run_record(self.origin, self.card, self.rating_quantiles.tolist())
         if parquet:
             files["scores.parquet"] = self.windows.to_parquet(index=False)
+        if subtitles:
+            files |= subtitle_files(self.windows, self.drives)
         if "latitude" in self.windows:
             files["route.geojson"] = json.dumps(route_geojson(self.windows, self.tracks)).encode()
         if self.failures:
@@ -71,15 +79,24 @@ class Results:
         return files | {"scores.csv": table_bytes(self.windows)}
 
     def notices(self) -> list[str]:
-        notices = [*self.failures.values(), *self._damage()]
+        notices = [*self.failures.values(), *self._damage(), *self._speeds()]
         if short := self.windows["video"][self.windows["status"] == "short"].tolist():
             notices.append(f"{name_some(short)}: shorter than a window, so given no load.")
         return notices
 
     def problems(self) -> list[str]:
         """Failures and damage, with no folder names from this machine."""
-        failures = [f"{name}: {why.partition(': ')[2]}" for name, why in self.failures.items()]
-        return failures + self._damage()
+        failures = [
+            f"{_shown(name)}: {why.partition(': ')[2]}" for name, why in self.failures.items()
+        ]
+        return failures + self._damage() + self._speeds()
+
+    def _speeds(self) -> list[str]:
+        """Messages about files that do not say how fast they were taken."""
+        names: dict[str, list[str]] = defaultdict(list)
+        for survey in (file.survey for drive in self.drives.values() for file in drive):
+            names[_speed_notice(survey)].append(survey.file.name)
+        return [f"{name_some(names[notice])}: {notice}" for notice in filter(None, names)]
 
     def _damage(self) -> list[str]:
         """A message for each drive that could be scored only in part."""
@@ -92,3 +109,24 @@ class Results:
             for name, time_s in first_s.items()
             if name not in self.failures
         ]
+
+
+def _shown(name: str) -> str:
+    """A GPS log is named as the user gave it."""
+    return PurePath(name).name if PurePath(name).is_absolute() else name
+
+
+def _speed_notice(survey: Survey) -> str:
+    if why := UNKNOWN_SPEEDS.get(survey.unknown_speed):
+        if survey.pace:
+            return (
+                f"{why}, {survey.pace:.3g} times as fast as its GPS log, so it is given no load. "
+                f"--frame-rate {survey.frame_rate / survey.pace:.4g} scores it in real time."
+            )
+        return f"{why}, so it is given no load. Give the rate it was taken at as --frame-rate."
+    if survey.pace and not (survey.file.frame_rate or survey.file.recording):
+        return (
+            f"{UNKNOWN_SPEEDS['no_rate']}, so the {survey.frame_rate:g} fps of cameras that use "
+            "this name is taken. --frame-rate sets another."
+        )
+    return ""

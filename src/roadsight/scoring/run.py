@@ -5,17 +5,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import fields
 
-import numpy as np
 import pandas as pd
 
+from roadsight.core.errors import as_utf8
 from roadsight.core.progress import progress
 from roadsight.load.model import LoadModel
 from roadsight.recordings.camera_names import camera_of, numbers_in
-from roadsight.scoring.drives import Drive, group_drives
+from roadsight.scoring.drives import group_drives
 from roadsight.scoring.engines import Engine
 from roadsight.scoring.pieces import Piece, split_drive
 from roadsight.scoring.results import Results, Thumbnail
 from roadsight.scoring.sources import SourceFile
+from roadsight.scoring.tracks import DriveGps
 from roadsight.scoring.window import Reading
 from roadsight.scoring.worker import Row, Scored
 
@@ -25,14 +26,21 @@ _WINDOWS_BEFORE_PACKING = 20_000
 
 
 def score_files(
-    files: list[SourceFile], model: LoadModel, engine: Engine, *, hop_s: float, join: bool
+    files: list[SourceFile],
+    model: LoadModel,
+    engine: Engine,
+    gps: DriveGps,
+    *,
+    hop_s: float,
+    join: bool,
 ) -> Results:
     results = Results(model.card, model.rating_quantiles)
     if join:
         files = sorted(files, key=lambda file: (camera_of(file.name), numbers_in(file.name)))
 
     def pieces() -> Iterator[Piece]:
-        for drive in group_drives(engine.survey(files), join=join):
+        surveys = (gps.take(survey, join=join) for survey in engine.survey(files))
+        for drive in group_drives(surveys, join=join):
             first = drive[0].survey
             if first.failure:
                 results.failures[first.file.name] = first.failure
@@ -49,23 +57,11 @@ def score_files(
             advance(
                 survey.file.size * min(1, len(scored.piece.starts_s) * hop_s / survey.duration_s)
             )
-    scores = gathered.table()
-    results.windows = _with_files(scores, results.drives) if join else scores
+    scores = results.windows = gathered.table()
     for name in results.drives.keys() - set(scores["video"][scores["status"] != "damaged"]):
-        location = results.drives[name][0].survey.file.location
+        location = as_utf8(results.drives[name][0].survey.file.location)
         results.failures.setdefault(name, f"{location}: the file is damaged in every window.")
     return results
-
-
-def _with_files(scores: pd.DataFrame, drives: dict[str, Drive]) -> pd.DataFrame:
-    """Add the file in which each window of a joined drive starts, and when."""
-    names, seconds = np.empty(len(scores), object), scores["start_s"].to_numpy(copy=True)
-    for video, rows in scores.groupby("video").indices.items():
-        starts_s = np.array([file.start_s for file in drives[video]])
-        places = np.searchsorted(starts_s, seconds[rows] + 1e-3) - 1
-        names[rows] = [drives[video][place].survey.file.name for place in places]
-        seconds[rows] -= starts_s[places]
-    return scores.assign(file=names, file_start_s=seconds.clip(0).round(3))
 
 
 class Gatherer:

@@ -4,9 +4,9 @@ import base64
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
@@ -15,10 +15,12 @@ import cv2
 
 from roadsight import __version__
 from roadsight.core.devices import usable_cores
-from roadsight.core.errors import InputError
+from roadsight.core.errors import InputError, RoadsightError, as_utf8, warn
 from roadsight.core.model import Pixels
 from roadsight.core.storage import json_digest
 from roadsight.features.windows import window_frames
+from roadsight.gps.embedded import exiftool
+from roadsight.gps.embedded.read import embedded_log
 from roadsight.load.model import LoadModel
 from roadsight.outputs.folder import Folder
 from roadsight.recordings.base import Recording, Size
@@ -30,7 +32,7 @@ from roadsight.scoring.window import Reading, WindowScorer, is_too_short
 PIECES_FOLDER = ".pieces"
 _THUMBNAIL_PIXELS = 192 * 108
 
-
+Task = SourceFile | Piece
 Row = dict[str, Any]
 """A window's `start_s` and `end_s`, the fields of its `Reading`, and perhaps a `thumbnail`."""
 
@@ -56,25 +58,34 @@ class Worker:
         with self._opening[file.location]:
             return self._opened(file)
 
-    def survey(self, file: SourceFile) -> Survey:
+    def run(self, task: Task) -> Any:
+        """A file's survey, or a piece's scores. What goes wrong with a file is in the result."""
         try:
-            return Survey(file, **self._stored([file], [], lambda: self._facts(file)))
+            return self._score(task) if isinstance(task, Piece) else self._survey(task)
         except InputError as error:
-            return Survey(file, failure=str(error))
+            return self._failed(task, str(error))
 
-    def score(self, piece: Piece) -> Scored:
+    def given_up(self, task: Task, why: str) -> Survey | Scored:
+        file = task.files[0].survey.file if isinstance(task, Piece) else task
+        return self._failed(task, f"{file.location}: {why}")
+
+    def _survey(self, file: SourceFile) -> Survey:
+        key = [[field.name for field in fields(Survey)], exiftool.is_installed()]
+        return Survey(file, **self._stored([file], key, lambda: self._facts(file)))
+
+    def _score(self, piece: Piece) -> Scored:
         files = [file.survey.file for file in piece.files]
         starts_s = [file.start_s for file in piece.files]
         key = [self._fingerprint, starts_s, piece.starts_s, piece.thumbnail_every]
-        try:
-            return Scored(piece, self._stored(files, key, lambda: self._windows(piece)))
-        except InputError as error:
-            return self.failed(piece, str(error))
+        return Scored(piece, self._stored(files, key, lambda: self._windows(piece)))
 
-    def failed(self, piece: Piece, why: str) -> Scored:
-        return Scored(piece, self._unscored(piece, "damaged"), why)
+    def _failed(self, task: Task, why: str) -> Survey | Scored:
+        if isinstance(task, Piece):
+            return Scored(task, self._unscored(task, "damaged"), as_utf8(why))
+        return Survey(task, failure=as_utf8(why))
 
     def _stored(self, files: list[SourceFile], key: list[Any], compute: Callable[[], Any]) -> Any:
+        compute = _blaming(files[0])(compute)
         versions = [file.version for file in files]
         if self.store is None or not all(versions):
             return compute()
@@ -94,11 +105,17 @@ class Worker:
             "cuts_s": choose_cuts(video.keyframe_times_s, video.duration_s),
             "is_still": video.is_still,
             "cut_short": video.cut_short,
+            "created_s": video.created_s,
+            "unknown_speed": video.unknown_speed,
+            "pace": video.pace,
+            "embedded_gps": _embedded_gps(video),
         }
 
     def _windows(self, piece: Piece) -> list[Row]:
         recording, spec = DriveRecording(piece.files, self.open), self.model.spec
         is_still = piece.files[0].survey.is_still
+        if unknown_speed := piece.files[0].survey.unknown_speed:
+            return self._unscored(piece, unknown_speed)
         if is_too_short(recording.duration_s, spec.duration_s) and not is_still:
             return self._unscored(piece, "short")
         score, rows = WindowScorer(self.model, is_still=is_still), self._unscored(piece, "damaged")
@@ -119,6 +136,27 @@ class Worker:
             {"start_s": start_s, "end_s": round(min(start_s + window_s, last_s), 3), **blank}
             for start_s in piece.starts_s
         ]
+
+
+@contextmanager
+def _blaming(file: SourceFile) -> Iterator[None]:
+    """Whatever reading a file raises is that file's failure, and not the whole run's."""
+    try:
+        yield
+    except (RoadsightError, CancelledError, Warning):
+        raise
+    except Exception as error:
+        why = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+        raise InputError(f"{file.location}: it cannot be read ({why}).") from None
+
+
+def _embedded_gps(video: Recording) -> dict[str, Any] | None:
+    try:
+        log = embedded_log(video)
+    except Exception as error:  # the scores stand without it
+        warn(f"{video.name}: the GPS inside it cannot be read ({error}).")
+        return None
+    return log.as_plain() if log else None
 
 
 def thumbnail(pixels: Pixels, shape: Size) -> str:

@@ -1,7 +1,10 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
+import csv
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from roadsight.core.storage import PathLike, atomic_path, write_bytes
@@ -25,4 +28,17 @@ def table_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
     for column in safe.select_dtypes(["object", "string", "category"]):
         text = safe[column].astype("string")
         safe[column] = text.str.replace(f"^('*{FORMULA_START})", r"'\1", regex=True)
-    return safe.to_csv(index=False, sep=separator, lineterminator="\n").encode()
+    for column in safe.select_dtypes(["datetime", "datetimetz"]):
+        safe[column] = iso_times(safe[column])
+    write = partial(safe.to_csv, index=False, sep=separator, lineterminator="\n")
+    written = write()
+    # The csv module quotes only the line ending that it writes, but readers split at either.
+    return (write(quoting=csv.QUOTE_NONNUMERIC) if "\r" in written else written).encode()
+
+
+def iso_times(times: pd.Series) -> pd.Series:
+    """ISO 8601 to the millisecond, in one spelling for every row."""
+    zoned = times.dt.tz is not None
+    plain = (times.dt.tz_convert(None) if zoned else times).to_numpy()
+    text = np.datetime_as_string(plain, "ms", "UTC" if zoned else "naive")
+    return pd.Series(text, times.index, dtype="str").where(times.notna())

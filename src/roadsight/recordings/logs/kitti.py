@@ -9,6 +9,7 @@ from roadsight.core.errors import InputError
 from roadsight.core.model import Floats
 from roadsight.core.text_files import read_text
 from roadsight.recordings.find import STILL_SUFFIXES
+from roadsight.recordings.frame_folders import listed_times
 from roadsight.recordings.logs.log import ImageLog
 
 FULL_THROTTLE_M_S = 30.0
@@ -30,7 +31,7 @@ def camera_folders(folder: Path) -> list[Path]:
     return next((pair for pair in pairs if all(side.is_dir() for side in pair)), [])
 
 
-def open_kitti(folder: Path) -> ImageLog:
+def open_kitti(folder: Path, frame_rate: float | None = None) -> ImageLog:
     sides = camera_folders(folder)
     left, right = map(_numbered_images, sides)
     if (min(left), max(left)) != (min(right), max(right)):
@@ -42,11 +43,11 @@ def open_kitti(folder: Path) -> ImageLog:
     numbers = range(min(left), max(left) + 1)
     if len(numbers) > 2 * len(left):
         raise InputError(f"{sides[0]}: the images must be numbered one after another.")
-    clock_s: Floats = np.arange(len(numbers)) / _USUAL_RATE
-    if (folder / "times.txt").is_file():
-        clock_s = _rows(folder / "times.txt", 1, len(numbers))[:, 0]
-        if (np.diff(clock_s) <= 0).any():
-            raise InputError(f"{folder / 'times.txt'}: the times do not ascend.")
+    clock_s = None if frame_rate else listed_times(sides[0], np.arange(len(numbers)), folder)
+    if clock_s is None:
+        clock_s = np.arange(len(numbers)) / (frame_rate or _USUAL_RATE)
+    elif (np.diff(clock_s) <= 0).any():
+        raise InputError(f"{folder}: the frames' times do not ascend.")
     sequence = folder.resolve()
     places = [folder / "poses.txt", sequence.parent.parent / "poses" / f"{sequence.name}.txt"]
     poses = next((place for place in places if place.is_file()), None)

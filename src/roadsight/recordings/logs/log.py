@@ -12,6 +12,8 @@ from roadsight.core.errors import InputError, warn
 from roadsight.core.model import Floats, Pixels
 from roadsight.recordings.base import Frame, Recording, Signal, Size
 
+UNIX_YEARS_S = (9e8, 4e9)
+"""A clock that reads between these counts from 1970."""
 GAP_PERIODS = 2.5
 """A pause of more frame periods than this is a gap."""
 
@@ -29,6 +31,8 @@ class Log(Recording):
         if not (joined & (steps > 0)).any():
             raise InputError(f"{path}: the log is too short: no two frames follow each other.")
         joined &= steps <= GAP_PERIODS * np.median(steps[joined & (steps > 0)])
+        first_s = float(np.asarray(clock_s)[0])
+        self.created_s = first_s if UNIX_YEARS_S[0] < first_s < UNIX_YEARS_S[1] else None
         period = float(steps[joined].mean())
         self.times_s: Floats = np.append(
             0, np.cumsum(np.where(joined, steps, np.maximum(steps, 2 * period)))
