@@ -14,6 +14,7 @@ from .api.score import score as score
 from .api.simulate import simulate as simulate
 from .api.study import Study as Study
 from .api.train import train as train
+from .api.view import view as view
 from .api.watch import watch as watch
 from .core.errors import InputError as InputError
 from .core.errors import RoadsightError as RoadsightError

@@ -24,6 +24,7 @@ CLASSES = [
 FUNCTIONS = {
     "demo -o out": "demo",
     "score a -o out": "score",
+    "view a": "view",
     "explain a --at 1 -o out": "explain",
     "watch a": "watch",
     "clips a -o out": "clips",

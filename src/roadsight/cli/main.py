@@ -21,6 +21,7 @@ from roadsight.cli import (
     simulate,
     study,
     train,
+    view,
     watch,
 )
 from roadsight.core.errors import RoadsightError
@@ -43,7 +44,16 @@ def _group(summary: str, example: str, *commands: Callable[..., None]) -> typer.
 app = _group(
     "How much attention a road demands, and what a driving network sees.",
     "score drive.mp4 -o results/",
-    *(score.demo, score.score, explain.explain, watch.watch, clips.clips, rate.rate, train.train),
+    *(
+        score.demo,
+        score.score,
+        view.view,
+        explain.explain,
+        watch.watch,
+        clips.clips,
+        rate.rate,
+        train.train,
+    ),
     *(features.features, evaluation.evaluate, evaluation.compare, simulate.simulate, probe.probe),
 )
 _study = _group(

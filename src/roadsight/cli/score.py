@@ -117,4 +117,7 @@ def _summarise(
             words += ["--frame-rate", f"{frame_rate:.10g}"] if frame_rate else []
             words += ["--model", model] * (model != defaults.MODEL)
             typer.echo(f"To see why: roadsight explain {shlex.join(words)} -o why")
+    if not out.startswith("s3://"):
+        folder = "./" * out.startswith("-") + out
+        typer.echo(f"To watch any moment: roadsight view {shlex.quote(folder)}")
     wrote("scores.csv", report and "report.html", inside=out)

@@ -60,26 +60,26 @@ class FootageFinder:
 
     def recording(self, video: str, start_s: float, end_s: float) -> DriveRecording:
         """The files that play in this span, on the drive's clock. Only the first is opened now."""
-        files = self.files(video)
-        first = max(0, sum(begins_s <= start_s + 1e-3 for _, begins_s, _ in files) - 1)
-        name, begins_s, ends_s = files[first]
-        opened = self._open(self.find(name))
-        if (
-            name not in self._origin.sizes
-            and abs(opened.duration_s - (ends_s - begins_s)) > _LENGTHS_AGREE_S
-        ):
-            raise _missing(name, f"{self.find(name).location} is of another length")
+        rate = self.file_at(video, start_s)[0].frame_rate
         placed = tuple(
             Placed(
-                Survey(
-                    SourceFile("", name), duration_s=ends_s - begins_s, frame_rate=opened.frame_rate
-                ),
+                Survey(SourceFile("", name), duration_s=ends_s - begins_s, frame_rate=rate),
                 begins_s,
             )
-            for name, begins_s, ends_s in files[first:]
-            if begins_s < end_s or name == files[first][0]
+            for number, (name, begins_s, ends_s) in enumerate(self._files_from(video, start_s))
+            if begins_s < end_s or not number
         )
         return DriveRecording(placed, lambda file: self._open(self.find(file.name)))
+
+    def file_at(self, video: str, time_s: float) -> tuple[Recording, float]:
+        """The open file that plays at this time, and its start in the drive."""
+        name, begins_s, ends_s = self._files_from(video, time_s)[0]
+        file = self.find(name)
+        opened = self._open(file)
+        differs = abs(opened.duration_s - (ends_s - begins_s)) > _LENGTHS_AGREE_S
+        if differs and name not in self._origin.sizes:
+            raise _missing(name, f"{file.location} is of another length")
+        return opened, begins_s
 
     def find(self, name: str) -> SourceFile:
         found = self._recorded(name) if self._given is None else self._given.get(name, [])
@@ -95,6 +95,10 @@ class FootageFinder:
             raise _missing(name, f"{found[0].location} is not the file that was scored")
         where = "among the videos given" if self._given is not None else f"in {self._folders[0]}"
         raise _missing(name, f"it is not {where}")
+
+    def _files_from(self, video: str, time_s: float) -> list[tuple[str, float, float]]:
+        files = self.files(video)
+        return files[max(0, sum(begins_s <= time_s + 1e-3 for _, begins_s, _ in files) - 1) :]
 
     def _open(self, file: SourceFile) -> Recording:
         with self._opening[file.location]:

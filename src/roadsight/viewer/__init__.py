@@ -1,0 +1,1 @@
+"""A local page for watching and searching scored drives."""
