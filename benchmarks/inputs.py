@@ -83,11 +83,12 @@ def make_study(folder: Path, votes: pd.DataFrame, clip: Path) -> None:
         for number in range(rows[:, :2].max() + 1):
             insert = "INSERT INTO clips VALUES (?, ?, 'clip.mp4', ?, '')"
             database.rows(insert, number, number, number)
+        database.rows("INSERT INTO consents (id, consent) VALUES (1, '')")
         for rater in range(1, rows[:, 2].max().item() + 2):
-            insert = "INSERT INTO raters VALUES (?, ?, '', '', '', 1, 0, 0, 1000, 0, 0)"
-            database.rows(insert, rater, rater)
+            insert = "INSERT INTO raters VALUES (?, ?, ?, 0, '', '', 1, 1, 0, 0, 1000, 0, 0)"
+            database.rows(insert, rater, rater, rater)
         for offer, (winner, loser, rater) in enumerate(rows.tolist()):
-            insert = "INSERT INTO offers VALUES (?, ?, ?, 'main', ?, ?, NULL)"
+            insert = "INSERT INTO offers VALUES (?, ?, ?, 'main', ?, ?, NULL, 'active', 0)"
             database.rows(insert, offer, rater + 1, offer, winner, loser)
             database.rows("INSERT INTO votes VALUES (NULL, ?, 'left', 3, 0)", offer)
 

@@ -50,6 +50,13 @@ def ffmpeg():
 
 
 @pytest.fixture(scope="session")
+def firefox():
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    require(program, "needs Firefox on PATH")
+    return program
+
+
+@pytest.fixture(scope="session")
 def run_cli():
     """Run the real command in its own process."""
 

@@ -3,13 +3,17 @@ import secrets
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import httpx
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
 from roadsight.api.study import Study
 from roadsight.recordings.writer import write_video
+from roadsight.study.app import create_app
+from roadsight.study.server import links
 
 CLIPS = 8
 
@@ -17,6 +21,35 @@ CLIPS = 8
 def write_clip(path, brightness, frames=6):
     picture = np.full((36, 64, 3), brightness, np.uint8)
     write_video(path, [picture] * frames, frame_rate=30)
+
+
+def edit_settings(study, **settings):
+    path = study.folder / "study.toml"
+    text = path.read_text("utf-8")
+    for name, value in settings.items():
+        line = f"{name} = {value!r}".replace("False", "false")
+        text, found = re.subn(rf"^{name} = ('''.*?'''|[^\n]*)", line, text, flags=re.M | re.S)
+        assert found == 1
+    path.write_text(text, "utf-8")
+    return study
+
+
+@pytest.fixture(scope="session")
+def edit():
+    return edit_settings
+
+
+@pytest.fixture
+def serve():
+    """Serve a study in this process. Return a maker of raters, the client and the links."""
+    with ExitStack() as stack:
+
+        def start(study):
+            client = stack.enter_context(TestClient(create_app(study.folder)))
+            urls = links(study.folder, "")
+            return lambda **details: Rater(client, urls.raters, **details), client, urls
+
+        yield start
 
 
 @pytest.fixture(scope="session")
@@ -39,13 +72,7 @@ def new_study(tmp_path_factory, clips):
 
     def copy(**settings):
         folder = shutil.copytree(original, tmp_path_factory.mktemp("study"), dirs_exist_ok=True)
-        text = (folder / "study.toml").read_text()
-        for name, value in settings.items():
-            line = f"{name} = {value!r}".replace("False", "false")
-            text, found = re.subn(rf"^{name} = ('''.*?'''|[^\n]*)", line, text, flags=re.M | re.S)
-            assert found == 1
-        (folder / "study.toml").write_text(text)
-        return Study(folder)
+        return edit_settings(Study(folder), **settings)
 
     return copy
 
@@ -94,7 +121,8 @@ class Rater:
 
     def ballot(self, offer=None, choice="left"):
         offer = offer or self.state["offers"][0]
-        return {"token": self.token, "offer": offer["id"], "choice": choice, "response_s": 2.5}
+        turn = {"token": self.token, "offer": offer["id"], "taken_back": offer.get("taken_back", 0)}
+        return turn | {"choice": choice, "response_s": 2.5}
 
     def vote(self, offer=None, choice="left"):
         return self.post("vote", **self.ballot(offer, choice))

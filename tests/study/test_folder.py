@@ -1,7 +1,9 @@
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import av
@@ -14,6 +16,7 @@ import pytest
 import roadsight
 from roadsight import InputError, RoadsightError, RoadsightWarning
 from roadsight.api.study import Study
+from roadsight.recordings.writer import write_video
 from roadsight.study.folder import training_data
 from roadsight.study.settings import read_settings
 
@@ -96,6 +99,9 @@ def test_a_study_that_had_features_is_served(tmp_path, make_rater):
         ({"pairs_per_rater": 0}, "pairs_per_rater"),
         ({"version": 2}, "version"),
         ({"title": None}, "TOML"),
+        ({"lang": "de DE"}, "lang"),
+        ({"pair_count": "Paar {nummer}"}, "words: pair_count must have {number} and {total}"),
+        ({"yes": " "}, "yes needs some text"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(new_study, settings, message):
@@ -103,8 +109,9 @@ def test_a_mistake_in_the_settings_is_named(new_study, settings, message):
         read_settings(new_study(**settings).folder)
 
 
-def test_a_version_1_study_opens(tmp_path, run_cli):
-    folder = shutil.copytree(FIXTURE, tmp_path / "study")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_saved_study_opens(tmp_path, run_cli, version):
+    folder = shutil.copytree(FIXTURE.with_name(f"study-v{version}"), tmp_path / "study")
     clips, judgements = training_data(folder)
     assert sorted(path.stem for path in clips.glob("*.jpg")) == ["busy", "calm", "middling"]
     assert judgements["winner"].value_counts().to_dict() == {"busy": 2, "middling": 1}
@@ -120,7 +127,7 @@ def test_a_newer_or_damaged_study_is_refused_untouched(new_study, fault):
     data = path.read_bytes()
     if fault == "newer":
         with closing(sqlite3.connect(path)) as connection:
-            connection.execute("PRAGMA user_version = 2")
+            connection.execute("PRAGMA user_version = 3")
     else:
         overwritten = data[:8192] + bytes(len(data) - 8192)
         path.write_bytes({"cut": data[:9000], "overwritten": overwritten, "empty": b""}[fault])
@@ -157,3 +164,45 @@ def test_an_export_counts_the_same_votes_in_each_table(new_study, make_rater, ma
         pd.testing.assert_frame_equal(roadsight.rate(tmp_path / "out/votes.csv"), results.ratings)
     new_study().export(tmp_path / "out")
     assert not (tmp_path / "out/report.html").exists()
+
+
+def test_words_left_in_english_are_named_to_the_owner(new_study):
+    assert new_study(contact="lab@example.org").reminders() == []
+    study = new_study(lang="de", consent_heading="Ihre Einwilligung")
+    no_contact, english = study.reminders()
+    assert "`contact`" in no_contact and "study.toml, agreement, unanswered" in english
+    with (study.folder / "study.toml").open("a") as file:
+        file.write('max_raters = "3"\n')
+    with pytest.raises(InputError, match=r"settings go above the line \[words\]"):
+        study.reminders()
+
+
+@pytest.mark.parametrize("moved", [None, [], ["clips"], ["clips", "study.toml"]])
+def test_a_killed_create_can_be_run_again(new_study, clips, tmp_path, moved):
+    scratch = tmp_path / f".0123456789ab.{'partial' if moved is None else 'moving'}"
+    shutil.copytree(new_study().folder, scratch)
+    for name in moved or []:
+        (scratch / name).rename(tmp_path / name)
+    assert Study.create(tmp_path, sorted(clips.iterdir())[:2]).progress().clips == 2
+    assert {path.name for path in tmp_path.iterdir()} == {"clips", "study.sqlite", "study.toml"}
+
+
+def test_a_killed_create_is_no_excuse_to_delete_other_files(clips, tmp_path):
+    (tmp_path / ".0123456789ab.partial").mkdir()
+    shutil.copytree(clips, tmp_path / "clips")
+    with pytest.raises(InputError, match="new or empty"):
+        Study.create(tmp_path, clips)
+    assert len(list((tmp_path / "clips").iterdir())) == 8
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_create_without_room_for_a_clip_says_so(tmp_path, run_cli):
+    import resource
+
+    noise = np.random.default_rng(0).integers(0, 256, (12, 240, 320, 3), np.uint8)
+    for name in "ab":
+        write_video(tmp_path / f"{name}.mp4", noise, frame_rate=10)
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (200_000, 200_000))
+    result = run_cli("study", "create", tmp_path / "study", tmp_path, preexec_fn=limit)
+    assert result.returncode == 1 and ".mp4: File too large" in result.stderr
+    assert not (tmp_path / "study").exists()

@@ -1,6 +1,7 @@
 """A small app made of the shared parts, on a real port."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -50,7 +51,7 @@ def test_media_come_whole_or_in_ranges(client):
 
 def test_a_cut_off_link_is_explained_to_a_browser(client):
     for path in ("/secr/a.MP4", "/secr"):
-        reply = client.get(path, headers={"Accept": "text/html"})
+        reply = client.get(path)
         assert reply.status_code == 404 and "<h2" in reply.text and "not valid" in reply.text
 
 
@@ -71,4 +72,6 @@ def test_it_starts_inside_an_event_loop_and_frees_its_port(tmp_path):
         assert repr(server) == "Stopped."
         serve(tmp_path, port).stop()
 
-    asyncio.run(as_in_a_notebook())
+    # Playwright may be running a loop in this thread.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, as_in_a_notebook()).result()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,9 +13,11 @@ from roadsight.core.storage import PathLike
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.clip_folders import Clips
+from roadsight.study.backup import back_up
 from roadsight.study.database import Database
 from roadsight.study.folder import Intake, add_clips, create_folder
-from roadsight.study.results import TABLE_NAMES, Results, read_results, set_excluded
+from roadsight.study.raters import erase_raters, reset_raters, set_excluded
+from roadsight.study.results import TABLE_NAMES, Results, read_results
 from roadsight.study.settings import read_settings
 from roadsight.study.status import Progress, read_progress
 from roadsight.tables.writer import table_bytes
@@ -95,9 +98,31 @@ class Study:
         with Database(self.folder) as database:
             set_excluded(database, as_list(raters), not undo)
 
+    def erase(self, raters: Collection[str]) -> None:
+        """Delete these raters and their votes for good. Earlier exports and backups keep them."""
+        with Database(self.folder) as database:
+            erase_raters(database, as_list(raters))
+
+    def reset(self, raters: Collection[str]) -> None:
+        """Let raters who were turned away answer the welcome page again."""
+        with Database(self.folder) as database:
+            reset_raters(database, as_list(raters))
+
+    def reminders(self) -> list[str]:
+        """What has probably yet to be edited in study.toml."""
+        return read_settings(self.folder).reminders
+
+    @public
+    def backup(self, out: PathLike | None = None) -> Path:
+        """Copy the study to a new folder, by default beside it, and return that folder."""
+        if out is None:
+            out = f"{self.folder.resolve()}-backup-{datetime.now():%Y%m%d-%H%M%S}"
+        back_up(self.folder, Path(out))
+        return Path(out)
+
     @public
     def export(self, out: PathLike) -> Results:
-        """Write judgements.csv, ratings.csv, raters.csv, votes.csv and report.html."""
+        """Write a CSV file for each table of the results, and report.html."""
         from roadsight.reports.ratings import ratings_report
 
         check_output_folder(out, [])
@@ -105,7 +130,7 @@ class Study:
         files = {f"{name}.csv": table_bytes(getattr(results, name)) for name in TABLE_NAMES}
         if results.review:
             files["report.html"] = ratings_report(
-                results.review.complete(), self.folder.resolve().name
+                results.review.complete(), self.folder.resolve().name, results.prolific_labels
             )
         publish(out, "study export", files)
         return results

@@ -28,9 +28,10 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(target)
     except OSError as error:
-        if error.filename in (None, str(scratch)):
-            error.filename = str(target)
-        raise
+        if error.filename not in (None, str(scratch), str(scratch.absolute())):
+            raise
+        # A new error, since PyAV's cannot be given another file name.
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
         scratch.unlink(missing_ok=True)
 

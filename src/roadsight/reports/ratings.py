@@ -1,6 +1,7 @@
 """The report on a set of ratings: their spread, their reliability and their raters."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,14 +19,16 @@ _MOST_ROWS = 300
 _ITEMS_AT_EACH_END = 10
 
 
-def ratings_report(review: Review, source: str) -> bytes:
+def ratings_report(review: Review, source: str, labels: Mapping[str, str] | None = None) -> bytes:
+    """`labels` are shown in place of the names that they are keyed by."""
     ratings = review.ratings
     ranked = ratings.sort_values("mu", ascending=False, kind="stable")
     groups = ratings.groupby("group")["item"].agg(["size", "first"]) if "group" in ratings else None
     raters = doubtful_first(review.raters).assign(fine=review.raters["flag"] == "")
     # A page gets passed around, and one ID follows a person through all their studies.
-    hidden = raters["rater"].map(PROLIFIC_ID.search).notna()
-    raters.loc[hidden, "rater"] = [f"rater {row + 1}" for row in raters.index[hidden]]
+    rows = raters["rater"][raters["rater"].map(PROLIFIC_ID.search).notna()]
+    hidden = {name: f"rater {row + 1}" for row, name in rows.items()} | dict(labels or {})
+    raters["rater"] = [hidden.get(name, name) for name in raters["rater"]]
     return render_page(
         "ratings.html",
         source=source,
@@ -39,7 +42,8 @@ def ratings_report(review: Review, source: str) -> bytes:
         unchecked=int((~raters["checked"]).sum()),
         unchecked_share=raters["judgements"][~raters["checked"]].sum()
         / max(1, raters["judgements"].sum()),
-        has_hidden_names=hidden.any(),
+        has_hidden_names=bool(hidden),
+        has_labels=bool(labels),
         most_rows=_MOST_ROWS,
         max_refits=MAX_REFITS,
         histogram=figure_uri(_histogram(ratings)),

@@ -1,7 +1,6 @@
 """Making a study's folder and adding clips to it."""
 
 import secrets
-import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,8 +17,9 @@ from roadsight.core.progress import progress
 from roadsight.core.storage import PathLike, file_digest
 from roadsight.recordings.clip_folders import CLIP_LIST, Clips, by_item, read_clip_lists
 from roadsight.recordings.find import find_media
-from roadsight.study.database import DATABASE_FILE, Database, create_database, is_study
+from roadsight.study.database import Database, create_database, is_study
 from roadsight.study.media import copy_for_browsers
+from roadsight.study.new_folder import new_folder
 from roadsight.study.results import CLIPS_FOLDER, counted_judgements, missing_clips, read_votes
 from roadsight.study.settings import write_default_settings
 from roadsight.tables.writer import write_table
@@ -49,30 +49,17 @@ def training_data(folder: PathLike) -> tuple[Path, pd.DataFrame]:
 
 
 def create_folder(folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rater: int) -> Intake:
-    """Build the study aside, so that a failure leaves nothing."""
     if is_study(folder):
         raise InputError(f"{folder}: there is a study here already; `study add` adds clips to it.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: a new study needs a new or empty folder.")
     clips = as_list(clips)
-    sources = _sources_by_item(clips, folder)
-    scratch = folder.absolute() / f".{secrets.token_hex(6)}.partial"
-    made_folder = not folder.exists()
-    (scratch / CLIPS_FOLDER).mkdir(parents=True)
-    try:
+    with new_folder(folder, "a new study") as scratch:
+        sources = _sources_by_item(clips, folder)
         write_default_settings(scratch, pairing=pairing, pairs_per_rater=pairs_per_rater)
         create_database(scratch)
         intake = _take_in(scratch, clips, sources)
         if len(intake.added) < 2:
             why = "".join(f" {failure}" for failure in intake.failures[:3])
             raise InputError(f"a study needs two usable clips, and found {len(intake.added)}.{why}")
-        # The database moves last, since it is what makes a folder a study.
-        for path in sorted(scratch.iterdir(), key=lambda path: path.name == DATABASE_FILE):
-            path.rename(folder / path.name)
-    finally:
-        shutil.rmtree(scratch)
-        if made_folder and not any(folder.iterdir()):
-            folder.rmdir()
     return intake
 
 

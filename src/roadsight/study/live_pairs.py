@@ -13,6 +13,7 @@ from roadsight.ratings.groups import find_groups
 from roadsight.ratings.outcomes import Outcomes
 from roadsight.ratings.pairing import Pair, PairChooser
 from roadsight.study.database import Database
+from roadsight.study.raters import LEFT_OUT
 
 _ABANDONED_AFTER_S = 300
 
@@ -26,8 +27,9 @@ class LivePairs:
         self._pairing = pairing
         self._lock = threading.Lock()
         self._on_screen: dict[Pair, float] = {}
-        self._votes = np.zeros((0, 4), int)
-        self._fitted_to: tuple[int, list[int]] = 0, []
+        self._votes = np.zeros((0, 5), int)
+        """Each vote's id, offer, rater, winner and loser."""
+        self._fitted_to: tuple[object, ...] = (0,)
         self.refit()
 
     def choose(self, is_new: Callable[[Pair], bool]) -> Pair | None:
@@ -48,27 +50,29 @@ class LivePairs:
         return self._chooser.beliefs.mu
 
     def refit(self) -> None:
-        """Catch up with new clips, exclusions, and votes once there are enough to matter."""
+        """Catch up with clips and raters, and with votes once there are enough to matter."""
         database = self._database
         with database.transaction(write=False):
-            size = database.value("SELECT count(*) FROM clips")
-            excluded = [row[0] for row in database.rows("SELECT id FROM raters WHERE excluded")]
+            (facts,) = database.rows(f"SELECT (SELECT count(*) FROM clips), {LEFT_OUT}")
             new_votes = database.rows(
-                """SELECT votes.id, rater, iif(choice = 'left', left_clip, right_clip),
+                """SELECT votes.id, offer, rater, iif(choice = 'left', left_clip, right_clip),
                     iif(choice = 'left', right_clip, left_clip)
                 FROM votes JOIN offers ON offer = offers.id
                 WHERE votes.id > ? AND kind = 'main' ORDER BY votes.id""",
                 int(self._votes[:, 0][-1:].sum()),
             )
-        if self._fitted_to == (size, excluded) and len(new_votes) < self._chooser.plan_size:
-            return
+            if self._fitted_to == tuple(facts) and len(new_votes) < self._chooser.plan_size:
+                return
+            raters = [row[0] for row in database.rows("SELECT id FROM raters WHERE NOT excluded")]
+        size, new = facts[0], np.array(new_votes, int).reshape(-1, 5)
         if size == self._fitted_to[0]:
             chooser = self._chooser
         else:
             chooser = PairChooser(size, self._pairing, np.random.default_rng())
-        self._votes = np.concatenate([self._votes, np.array(new_votes, int).reshape(-1, 4)])
-        counted = self._votes[~np.isin(self._votes[:, 1], excluded)]
-        outcomes = Outcomes(counted[:, 2], counted[:, 3], np.zeros(len(counted), bool), size)
+        # A second vote on an offer replaces one that was taken back.
+        self._votes = np.concatenate([self._votes[~np.isin(self._votes[:, 1], new[:, 1])], new])
+        counted = self._votes[np.isin(self._votes[:, 2], raters)]
+        outcomes = Outcomes(counted[:, 3], counted[:, 4], np.zeros(len(counted), bool), size)
         beliefs = fit_converged(outcomes, start=chooser.beliefs, tolerance=ROUGH)
         groups = find_groups(outcomes)
         with self._lock:
@@ -77,7 +81,7 @@ class LivePairs:
             waiting = np.bincount(np.array(list(self._on_screen), int).ravel(), minlength=size)
             chooser.update(beliefs, outcomes.comparisons, waiting, groups)
             self._chooser: PairChooser = chooser
-        self._fitted_to = size, excluded
+        self._fitted_to = tuple(facts)
 
     def close(self) -> None:
         self._database.close()

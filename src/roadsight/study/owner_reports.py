@@ -42,8 +42,10 @@ def _write_report(folder: Path, path: Path) -> None:
 
 def _analyse(database: Database) -> dict[str, Any]:
     results = read_results(database)
-    aliases = dict(map(tuple, database.rows("SELECT item, alias FROM clips")))
-    ratings = results.ratings.sort_values("mu", ascending=False, kind="stable")
+    clips = database.table("SELECT item, alias FROM clips ORDER BY id")
+    ratings = results.ratings.set_index("item")
+    # Clips with no rating yet come last, so that all can be watched before the launch.
+    clips = clips.join(ratings, on="item").sort_values("mu", ascending=False, kind="stable")
     review = results.review
     reliability = review and review.reliability
     return {
@@ -53,7 +55,7 @@ def _analyse(database: Database) -> dict[str, Any]:
         "left_share": review and review.side_bias and review.side_bias.left_share,
         "groups": int(ratings["group"].max()) if "group" in ratings else 1,
         "raters": _records(results.raters),
-        "clips": _records(ratings.assign(alias=ratings["item"].map(aliases))),
+        "clips": _records(clips),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from roadsight.study.database import Database
 from roadsight.study.owner_reports import ANALYSIS, make_report
+from roadsight.study.raters import LEFT_OUT
 from roadsight.study.settings import Settings
 from roadsight.study.status import read_progress
 
@@ -26,17 +27,18 @@ class OwnerView:
     def progress(self) -> dict[str, Any]:
         with Database(self._folder) as database:
             progress = asdict(read_progress(database, self._settings))
-            return {**progress, "title": self._settings.title, "key": database.secret("rater")}
+            shown = {"title": self._settings.title, "reminders": self._settings.reminders}
+            return progress | shown | {"key": database.secret("rater")}
 
     def analysis(self) -> bytes:
-        """Ratings and raters as JSON. Exclusions show at once, and new votes after a rest."""
+        """Ratings and raters as JSON. New votes show after a rest, and all else at once."""
         with self._lock, Database(self._folder) as database:
-            (counts,) = database.rows("""SELECT
-                (SELECT group_concat(id) FROM raters WHERE excluded),
-                (SELECT count(*) FROM votes), (SELECT count(*) FROM raters)""")
+            (counts,) = database.rows(f"""SELECT {LEFT_OUT}, (SELECT count(*) FROM clips),
+                (SELECT count(*) FROM votes), (SELECT max(id) FROM votes),
+                (SELECT count(*) FROM raters)""")
             contents, started = tuple(counts), time.monotonic()
             rested = started > self._rest_until
-            if contents[:1] != self._analysed[:1] or (rested and contents != self._analysed):
+            if contents[:3] != self._analysed[:3] or (rested and contents != self._analysed):
                 self._analysis, self._analysed = make_report(self._folder, ANALYSIS), contents
                 self._rest_until = started + (1 + _REST_RATIO) * (time.monotonic() - started)
             return self._analysis

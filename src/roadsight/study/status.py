@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from roadsight.study.database import VOTES_AND_OFFERS, Database
+from roadsight.study.raters import ERASED
 from roadsight.study.settings import Settings
 
 
@@ -15,6 +16,8 @@ class Progress:
     raters: int
     raters_at_work: int
     """Those who answered in the last five minutes and have more to do."""
+    erased: int
+    """Those who withdrew, or were erased or reset. They are in no other figure."""
 
 
 def read_progress(database: Database, settings: Settings) -> Progress:
@@ -33,4 +36,5 @@ def read_progress(database: Database, settings: Settings) -> Progress:
                 GROUP BY rater HAVING max(position) + 1 < practice_pairs + pairs
             )
         """),
+        erased=database.value(f"SELECT {ERASED}"),
     )

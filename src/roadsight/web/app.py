@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from html import escape
+from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -29,12 +30,12 @@ def guarded_app(
 ) -> FastAPI:
     """An app with no routes yet. `hosts` and `headers` are the `Guard`'s.
 
-    A browser that opens an unknown address is shown `bad_link`, in the language `lang`.
+    An unknown address shows `bad_link`, in the language `lang`. A 404 with a detail stays JSON.
     """
 
     async def not_found(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
-        if "text/html" in request.headers.get("accept", ""):
+        if request.method == "GET" and error.detail == HTTPStatus.NOT_FOUND.phrase:
             page = _BAD_LINK_PAGE.format(lang=escape(lang), text=escape(bad_link))
             return HTMLResponse(page, 404)
         return JSONResponse({"detail": error.detail}, 404)

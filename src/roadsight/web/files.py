@@ -5,7 +5,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 
 # Nothing here can hold a script, so a user's file never runs as part of the page.
 _MEDIA_TYPES = {
@@ -46,8 +46,8 @@ async def media_response(path: Path, request: Request, *, immutable: bool = Fals
         raise HTTPException(404, "This file cannot be read.") from None
 
 
-def add_page(router: APIRouter, folder: Traversable, page: str) -> None:
-    """Answer `/` with the file `page`, and `/static/NAME` with the other files of `folder`."""
+def add_static(router: APIRouter, folder: Traversable) -> None:
+    """Answer `/static/NAME` with the files of `folder`."""
     static = {file.name: file.read_bytes() for file in folder.iterdir()}
 
     @router.get("/static/{name}")
@@ -56,6 +56,12 @@ def add_page(router: APIRouter, folder: Traversable, page: str) -> None:
             raise HTTPException(404)
         return Response(static[name], media_type=_PAGE_TYPES[Path(name).suffix])
 
+
+def add_page(router: APIRouter, folder: Traversable, page: str) -> None:
+    """Answer `/` with the file `page` of `folder`, and serve the others as `add_static` does."""
+    add_static(router, folder)
+    html = (folder / page).read_bytes()
+
     @router.get("/")
     async def front() -> Response:
-        return await asset(page)
+        return HTMLResponse(html)

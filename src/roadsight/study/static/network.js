@@ -12,7 +12,7 @@ function countFailing(change) {
   document.getElementById("notice").hidden = failing === 0;
 }
 
-async function attempt(path, body, read, timeoutMs) {
+async function attempt(path, body, read, timeoutMs, refusals) {
   const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(), timeoutMs);
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -20,19 +20,19 @@ async function attempt(path, body, read, timeoutMs) {
     const response = await fetch(path, { signal: stop.signal, ...(body && post) });
     if (response.ok) return await response[read]();
     // A proxy's error page is not JSON, so it fails here and is tried again.
-    if ([403, 422].includes(response.status)) throw new Refusal((await response.json()).detail);
+    if (refusals.includes(response.status)) throw new Refusal((await response.json()).detail);
     throw new Error(`status ${response.status}`);
   } finally {
     clearTimeout(timer);
   }
 }
 
-export async function request(path, { body, read = "json", timeoutMs = 10000 } = {}) {
+export async function request(path, { body, read = "json", timeoutMs = 10000, refusals = [403, 422] } = {}) {
   let failures = 0;
   try {
     for (;;) {
       try {
-        return await attempt(path, body, read, timeoutMs);
+        return await attempt(path, body, read, timeoutMs, refusals);
       } catch (error) {
         if (error instanceof Refusal) throw error;
         if (failures++ === 0) countFailing(1);

@@ -1,6 +1,6 @@
 // The owner's live view of the study.
 
-import { request, sleep } from "./network.js";
+import { Refusal, request, sleep } from "./network.js";
 
 const $ = (id) => document.getElementById(id);
 const PAGE = 12;
@@ -25,6 +25,8 @@ async function showProgress() {
   const study = await request("progress");
   fill({
     title: study.title,
+    reminders: study.reminders.join("\n"),
+    erased: study.erased ? `; ${whole(study.erased)} more withdrawn, erased or reset` : "",
     link: new URL(`../../study/${study.key}/`, location.href).href,
     judgements: whole(study.judgements),
     goal: whole(study.goal),
@@ -36,33 +38,53 @@ async function showProgress() {
   Object.assign($("progress"), { max: study.goal, value: study.judgements });
 }
 
-function raterRow(rater) {
-  const toggle = make("button", {}, rater.excluded ? "Include" : "Exclude");
-  toggle.onclick = async () => {
-    toggle.disabled = true;
-    await request("exclusion", { body: { rater: rater.rater, excluded: !rater.excluded }, read: "text" });
+function actionButton(text, path, body, question) {
+  const button = make("button", { className: question ? "danger" : "" }, text);
+  button.onclick = async () => {
+    if (question && !confirm(question)) return;
+    button.disabled = true;
+    try {
+      await request(path, { body, read: "text", timeoutMs: 60000, refusals: [404] });
+    } catch (error) {
+      // The rater has gone meanwhile, which the new figures will show.
+      if (!(error instanceof Refusal)) throw error;
+    }
     await Promise.all([showProgress(), showAnalysis()]);
   };
+  return button;
+}
+
+function raterRow(rater) {
+  const who = { rater: rater.rater };
+  const question = `Erase ${rater.rater} (${rater.label}) with all their votes? This cannot be undone. Earlier exports and backups will still hold them.`;
+  const buttons = [
+    rater.state === "screened out"
+      ? actionButton("Reset", "reset", who)
+      : actionButton(rater.excluded ? "Include" : "Exclude", "exclusion", { ...who, excluded: !rater.excluded }),
+    actionButton("Erase", "erasure", who, question),
+  ];
   const cells = [
     rater.rater,
+    rater.label,
     rater.flag,
     rater.excluded ? "excluded" : rater.state,
     `${rater.answered} of ${rater.pairs}`,
     percent(rater.agreement_left_out),
-    rater.attention === null ? "–" : `${fixed(rater.attention, 2)} ± ${fixed(rater.attention_error, 2)}`,
+    rater.checked ? `${fixed(rater.attention, 2)} ± ${fixed(rater.attention_error, 2)}` : rater.answered ? "too few" : "–",
     rater.checks ? `${Math.round(rater.checks * rater.checks_consistent)} of ${rater.checks}` : "–",
     percent(rater.left_share),
     fixed(rater.median_response_s, 1, " s"),
-    toggle,
-  ];
-  return make("tr", { className: rater.excluded ? "excluded" : "" }, ...cells.map((cell) => make("td", {}, cell)));
+  ].map((text) => make("td", {}, text));
+  const headings = document.querySelectorAll("th");
+  cells.forEach((cell, index) => index > 3 && (cell.dataset.name = headings[index].textContent));
+  return make("tr", { className: rater.excluded ? "excluded" : "" }, ...cells, make("td", {}, ...buttons));
 }
 
 function clipFigure(clip) {
   const src = `clips/${clip.alias}`;
   const picture = clip.alias.endsWith(".jpg")
     ? make("img", { src, alt: "" })
-    : make("video", { src, muted: true, loop: true, playsInline: true, autoplay: true });
+    : make("video", { src, muted: true, loop: true, playsInline: true, autoplay: true, controls: true });
   return make("figure", { alias: clip.alias }, picture, make("figcaption"));
 }
 
@@ -74,21 +96,23 @@ function showClips(from = start) {
   const old = [...$("clips").children];
   const figures = page.map((clip, index) => {
     const figure = old.find(({ alias }) => alias === clip.alias) ?? clipFigure(clip);
-    figure.lastChild.textContent =
-      `${start + index + 1}. ${clip.item}\n${fixed(clip.mu, 1)} ± ${fixed(clip.sigma, 1)}, judged ${clip.comparisons} times`;
+    const rating = clip.mu === null ? "Not judged yet" : `${fixed(clip.mu, 1)} ± ${fixed(clip.sigma, 1)}, judged ${clip.comparisons === 1 ? "once" : `${clip.comparisons} times`}`;
+    figure.lastChild.textContent = `${start + index + 1}. ${clip.item}\n${rating}`;
     return figure;
   });
   if (old.length !== figures.length || old.some((figure, index) => figure !== figures[index])) {
     $("clips").replaceChildren(...figures);
   }
-  fill({ page: clips.length ? `${start + 1} to ${start + page.length} of ${whole(clips.length)}` : "None is rated yet." });
+  fill({ page: `${start + 1} to ${start + page.length} of ${whole(clips.length)}` });
   $("first").disabled = $("previous").disabled = start === 0;
   $("next").disabled = $("last").disabled = start === last;
 }
 
 async function showAnalysis() {
   const analysis = await request("analysis", { timeoutMs: 300000 });
+  const unchecked = analysis.raters.filter((rater) => rater.answered && !rater.checked).length;
   fill({
+    unchecked: unchecked ? `Raters with too few judgements to check against the others: ${whole(unchecked)}.` : "",
     reliability: fixed(analysis.reliability, 2),
     "left-share": percent(analysis.left_share),
     advice: analysis.advice

@@ -10,8 +10,10 @@ const loaded = new Map();
 
 function load(alias) {
   if (!loaded.has(alias)) {
-    const blob = request(`clips/${alias}`, { read: "blob", timeoutMs: 120000 });
+    const blob = request(`clips/${alias}`, { read: "blob", timeoutMs: 120000, refusals: [404] });
     loaded.set(alias, blob.then(URL.createObjectURL));
+    // A failure matters only once the clip is due, and by then it may be back.
+    loaded.get(alias).catch(() => loaded.delete(alias));
   }
   return loaded.get(alias);
 }
@@ -22,30 +24,33 @@ export function preload(offers) {
   wanted.forEach(load);
   for (const [alias, url] of loaded) {
     if (!wanted.includes(alias)) {
-      url.then(URL.revokeObjectURL);
+      url.then(URL.revokeObjectURL, () => {});
       loaded.delete(alias);
     }
   }
 }
 
+const cannotPlay = () => new Error("cannot_play");
+
 function next(target, event) {
   return new Promise((resolve, reject) => {
     target[`on${event}`] = resolve;
-    target.onerror = () => reject(new Error("This browser cannot play the clips. Please try another."));
+    target.onerror = () => reject(cannotPlay());
   });
 }
 
 const videos = () => SIDES.map((side) => element(side, "video")).filter((video) => !video.hidden);
 
-export async function prepare(offer) {
+export async function prepare(offer, signal) {
   await Promise.all(SIDES.map(async (side) => {
     const [video, picture] = [element(side, "video"), element(side, "img")];
     const url = await load(offer[side]);
+    if (signal.aborted) return;
     video.hidden = offer[side].endsWith(".jpg");
     picture.hidden = !video.hidden;
     if (video.hidden) {
       picture.src = url;
-      await picture.decode();
+      await picture.decode().catch(() => Promise.reject(cannotPlay()));
     } else {
       // iOS loads no further than this until a video is played.
       const ready = next(video, "loadedmetadata");
@@ -62,7 +67,7 @@ async function start(signal) {
     await Promise.all(videos().map((video) => video.play()));
   } catch (error) {
     if (signal.aborted) return;
-    if (error.name === "NotSupportedError") throw error;
+    if (error.name === "NotSupportedError") throw cannotPlay();
     // A phone that is saving power plays only after a tap.
     playButton.hidden = false;
     await new Promise((resolve) => (playButton.onclick = resolve));

@@ -2,145 +2,182 @@
 
 import { request, sleep } from "./network.js";
 import * as player from "./player.js";
+import { $, busy, hasWord, interrupt, nextAction, show, tell, useWords, word } from "./screen.js";
 import * as session from "./session.js";
 
-const $ = (id) => document.getElementById(id);
-const KEYS = { ArrowLeft: "left", ArrowUp: "left", ArrowRight: "right", ArrowDown: "right" };
 const PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc=";
-let wording;
+const NEVER = new Promise(() => {});
+/** A pause or a break to show before the next pair: its heading and its text. */
+let interlude = null;
 
-function show(screen) {
-  for (const id of ["welcome", "judging", "message"]) $(id).hidden = id !== screen;
+function label() {
+  const { label = "" } = session.state ?? {};
+  return label && session.name && !session.fromProlific ? `${label} (${session.name})` : label;
 }
 
-function tell(heading, text, { code = "", buttons = [] } = {}) {
-  $("heading").textContent = heading;
-  $("text").textContent = text;
-  $("code").textContent = code;
-  $("code").hidden = !code;
-  for (const id of ["continue", "prolific", "next-rater"]) $(id).hidden = !buttons.includes(id);
-  show("message");
-}
-
-function interlude(heading, text) {
-  tell(heading, text, { buttons: ["continue"] });
-  $("continue").focus();
-  return new Promise((resolve) => ($("continue").onclick = resolve));
+/** The buttons that a rater has on every page. */
+function ownButtons() {
+  $("take-back").disabled = !session.canTakeBack();
+  const { label, stage } = session.state;
+  return [label && "withdraw", ["judging", "finished"].includes(stage) && "take-back"];
 }
 
 async function welcome() {
-  $("licence").hidden = $("licence").disabled = !wording.licence_question;
+  const form = $("welcome");
   show("welcome");
   await new Promise((resolve) => {
-    $("welcome").onsubmit = (event) => resolve(event.preventDefault());
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      $("unanswered").hidden = form.checkValidity();
+      if (form.checkValidity()) resolve();
+    };
   });
-  const licence = new FormData($("welcome")).get("licence");
-  await session.join(licence && licence === "yes");
+  const licence = new FormData(form).get("licence");
+  await session.join(licence && licence === "yes", form.dataset.digest);
 }
 
 function allowAnswer(allowed, prompt) {
   $("left").disabled = $("right").disabled = !allowed;
-  $("prompt").textContent = prompt;
+  $("prompt").textContent = prompt && word(prompt);
 }
 
 function showProgress(offer) {
   const { practice_pairs: practice, pairs } = session.state;
   const done = offer.position - practice;
   $("count").textContent =
-    done < 0 ? `Practice ${offer.position + 1} of ${practice}` : `Pair ${done + 1} of ${pairs}`;
+    done < 0
+      ? word("practice_count", { number: offer.position + 1, total: practice })
+      : word("pair_count", { number: done + 1, total: pairs });
   Object.assign($("progress"), { max: pairs, value: Math.max(done, 0) });
 }
 
-/** Play a pair. Resolve with the answer, or with nothing if the rater pauses or looks away. */
+/** Play a pair until the rater acts. Resolve with the action, and the time since playing began. */
 async function ask(offer) {
   showProgress(offer);
-  allowAnswer(false, "Loading…");
+  allowAnswer(false, "loading");
   $("pair").classList.add("loading");
-  $("pause").disabled = true;
-  show("judging");
-  await player.prepare(offer);
-  if (document.hidden) return undefined;
+  show("judging", ownButtons(), label());
   const stop = new AbortController();
-  const { signal } = stop;
   let startedAt;
-  return new Promise((resolve, reject) => {
-    const choose = (side) => {
-      if (!$(side).disabled) resolve({ side, seconds: (performance.now() - startedAt) / 1000 });
-    };
-    for (const side of ["left", "right"]) $(side).addEventListener("click", () => choose(side), { signal });
-    addEventListener("keydown", (event) => {
-      if (!KEYS[event.key] || event.altKey || event.metaKey) return;
-      event.preventDefault();
-      if (!event.repeat) choose(KEYS[event.key]);
-    }, { signal });
-    $("pause").disabled = false;
-    $("pause").addEventListener("click", () => resolve(), { signal });
-    document.addEventListener("visibilitychange", () => resolve(), { signal });
+  const playing = player.prepare(offer, stop.signal).then(async () => {
+    if (stop.signal.aborted || document.hidden) return "pause";
     $("pair").classList.remove("loading");
-    allowAnswer(false, "Watch both…");
-    player.play(signal, {
+    allowAnswer(false, "watch");
+    await player.play(stop.signal, {
       started: () => (startedAt = performance.now()),
-      seen: () => $("left").disabled && allowAnswer(true, "Choose one."),
-    }).catch(reject);
-  }).finally(() => stop.abort());
+      seen: () => $("left").disabled && allowAnswer(true, "choose"),
+    });
+    return NEVER;
+  });
+  try {
+    return [await Promise.race([nextAction(), playing]), (performance.now() - startedAt) / 1000];
+  } finally {
+    stop.abort();
+    allowAnswer(false, "");
+  }
 }
 
-async function restAfter(offer, { practice_pairs: practice, pairs }) {
-  const done = offer.position + 1 - practice;
-  if (done === 0) {
-    await interlude("Practice is over", `From now on your answers count. There are ${pairs} pairs, and you can pause at any time.`);
-  } else if (done > 0 && done < pairs && done % wording.break_every === 0) {
-    await interlude("Time for a break", `You have done ${done} of ${pairs} pairs. Rest your eyes, and continue when you are ready.`);
-  }
+function restAfter(offer, { practice_pairs: practice, pairs: total }) {
+  const number = offer.position + 1 - practice;
+  if (number === 0) return ["practice_over", word("practice_over_text", { total })];
+  const isDue = number > 0 && number < total && number % wording.break_every === 0;
+  return isDue ? ["break", word("break_text", { number, total })] : null;
 }
 
 async function judge() {
-  while (session.state.stage === "judging") {
-    const [offer] = session.openOffers();
-    if (!offer) {
-      allowAnswer(false, "Saving your answers…");
-      await session.saved;
-      continue;
-    }
-    const counts = session.state;
-    player.preload(session.openOffers());
-    const answer = await ask(offer);
-    if (!answer) {
-      await interlude("Paused", wording.instructions);
-      continue;
-    }
-    session.answer(offer, answer.side, answer.seconds);
-    // The reply names the pair after next, which then loads while the rater watches.
-    session.saved.then(() => player.preload(session.openOffers()), () => {});
-    $(answer.side).classList.add("chosen");
-    allowAnswer(false, "");
-    await sleep(150);
-    $(answer.side).classList.remove("chosen");
-    await restAfter(offer, counts);
+  if (interlude) {
+    const [heading, text] = interlude;
+    const action = await tell(heading, [text], { buttons: ["continue", ...ownButtons()], label: label() });
+    if (action !== "withdraw") interlude = null;
+    return action;
   }
+  const [offer] = session.openOffers();
+  if (!offer) {
+    $("pair").classList.add("loading");
+    allowAnswer(false, "saving");
+    show("judging", ownButtons(), label());
+    return Promise.race([nextAction(), session.saved]);
+  }
+  const counts = session.state;
+  player.preload(session.openOffers());
+  let action, seconds;
+  try {
+    [action, seconds] = await ask(offer);
+  } catch (error) {
+    if (error.message === "missing_clip" && (await session.replace(offer))) return undefined;
+    throw error;
+  }
+  if (action !== "left" && action !== "right") return action;
+  session.answer(offer, action, seconds);
+  // The reply names the pair after next, which then loads while the rater watches.
+  session.saved.then(() => (session.state.label ? player.preload(session.openOffers()) : interrupt()));
+  interlude = restAfter(offer, counts);
+  $("take-back").disabled = false;
+  $(action).classList.add("chosen");
+  const next = await Promise.race([nextAction(), sleep(150)]);
+  $(action).classList.remove("chosen");
+  return next;
 }
 
+/** The last page, for those who finished, were turned away, found no place or withdrew. */
 function finish() {
-  const { stage, code } = session.state;
-  if (stage === "full") return tell("This study is full", "Thank you for your interest.");
-  const buttons = session.fromProlific && code ? ["prolific"] : session.name ? [] : ["next-rater"];
-  $("prolific").href = PROLIFIC_RETURN + encodeURIComponent(code);
-  $("next-rater").onclick = () => {
+  const { stage, code = "", turnedAway } = session.state;
+  // Never after being turned away, or it would let the same person straight back in.
+  const mayHandOver = stage === "withdrawn" ? !turnedAway && !session.fromProlific : stage === "finished" && !session.name;
+  const buttons = [...ownButtons(), mayHandOver && "next-rater"];
+  const paragraphs = [word(`${stage}_text`)];
+  if (session.fromProlific && code) {
+    buttons.push("prolific");
+    $("prolific").href = PROLIFIC_RETURN + encodeURIComponent(code);
+  }
+  if (session.fromProlific && stage !== "finished") paragraphs.push(word(code ? "prolific_with_code" : "prolific_without_code"));
+  if (code) paragraphs.push(word(stage === "finished" ? "completion_code_is" : "other_code_is"));
+  return tell(stage, paragraphs, { code, buttons, label: label() });
+}
+
+async function confirmed(what, options = {}) {
+  const yes = `${what.replace("_", "-")}-yes`;
+  const asked = tell(`${what}_question`, [word(`${what}_text`)], { buttons: ["cancel", yes], label: label(), ...options });
+  return (await asked) === yes;
+}
+
+const ACTIONS = {
+  pause: () => (interlude = ["paused", wording.instructions]),
+  "take-back": () => {
+    interlude = null;
+    return busy(session.takeBack());
+  },
+  withdraw: async () => {
+    try {
+      if (await confirmed("withdraw")) await busy(session.withdraw());
+    } catch (error) {
+      if (error.message !== "withdraw_elsewhere") throw error;
+      await tell("withdraw_question", [word("withdraw_elsewhere")], { buttons: ["cancel"], label: label() });
+    }
+  },
+  "next-rater": async () => {
+    if (!(await confirmed("next_rater", { code: session.state.code }))) return;
     session.forget();
     location.reload();
-  };
-  const withCode = code ? " Your completion code is:" : "";
-  if (stage === "finished") return tell("Thank you", `All your answers are saved.${withCode}`, { code, buttons });
-  return tell("Thank you for your interest", `This study needs people who hold a driving licence.${withCode}`, { code, buttons });
+    await NEVER;
+  },
+};
+
+async function fail(error) {
+  const why = word(hasWord(error.message) ? error.message : "failed_text");
+  const buttons = ["try-again", session.state?.label && "withdraw"];
+  if ((await tell("failed", [why], { buttons, label: label() })) === "withdraw") await ACTIONS.withdraw();
+  location.reload();
 }
 
+const wording = await request("wording");
+useWords(wording.words);
 try {
-  [wording] = await Promise.all([request("wording"), session.resume()]);
-  document.title = wording.title;
-  for (const node of document.querySelectorAll("[data-wording]")) node.textContent = wording[node.dataset.wording];
-  if (session.state.stage === "welcome") await welcome();
-  await judge();
-  finish();
+  await session.resume();
+  for (;;) {
+    const screen = { welcome, judging: judge }[session.state.stage] ?? finish;
+    await ACTIONS[await screen()]?.();
+  }
 } catch (error) {
-  tell("The study cannot go on", error.message);
+  await fail(error);
 }
