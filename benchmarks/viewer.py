@@ -106,7 +106,10 @@ def first_pictures(page, link: str, drives: int) -> None:
     random = np.random.default_rng(1)
     show = """([drive, row]) => new Promise((done) => {
       const began = performance.now();
-      video.addEventListener("seeked", () => done((performance.now() - began) / 1000), { once: true });
+      let picture;
+      const seconds = () => (performance.now() - began) / 1000;
+      poster.onload = () => (picture = seconds());
+      video.addEventListener("seeked", () => done([picture ?? seconds(), seconds()]), { once: true });
       location.hash = `${drive}/${row}`;
     })"""  # noqa: E501
     for kind, name in enumerate(FOOTAGE):
@@ -116,7 +119,8 @@ def first_pictures(page, link: str, drives: int) -> None:
                 page.evaluate(show, [drive, drive * WINDOWS + int(random.integers(WINDOWS))])
             )
             page.wait_for_timeout(1500)
-        print(f"First picture, {name}: median {np.median(taken):.2f} s, most {max(taken):.2f} s")
+        for what, each in zip(("First picture", "Video"), np.transpose(taken), strict=True):
+            print(f"{what}, {name}: median {np.median(each):.2f} s, most {max(each):.2f} s")
 
 
 if __name__ == "__main__":

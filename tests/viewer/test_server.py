@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import cv2
 import httpx
 import numpy as np
 import pytest
@@ -38,6 +39,7 @@ def test_every_frame_is_played_once_across_a_seam(joined, tmp_path):
     ("name", "options"),
     [
         ("hevc.mp4", ["-c:v", "libx265", "-x265-params", "log-level=none"]),
+        ("late.mkv", ["-c:v", "libx264", "-g", "7", "-output_ts_offset", "9"]),
         ("stream.ts", ["-c:v", "libx264"]),
         ("old.avi", ["-c:v", "mjpeg"]),
     ],
@@ -47,6 +49,10 @@ def test_formats_that_browsers_lack_are_played(tmp_path, ffmpeg, name, options):
     subprocess.run([ffmpeg, "-v", "error", "-i", plain, *options, video], check=True)
     with roadsight.view(save(drive(name, [1, 2]), tmp_path / "results", video)) as viewer:
         assert played(viewer.link, tmp_path, 2, 4) == list(range(20, 40))
+        for row in (0, 1):
+            jpeg = httpx.get(f"{viewer.link}windows/{row}/picture").content
+            picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+            assert read_counter(picture[None, None])[0] // 20 == row
 
 
 def test_only_the_link_on_this_machine_is_answered(joined):

@@ -81,6 +81,13 @@ class FootageFinder:
             raise _missing(name, f"{file.location} is of another length")
         return opened, begins_s
 
+    def plain_file_at(self, video: str, time_s: float) -> tuple[Path, float] | None:
+        """As `file_at` but unopened, if it is known to be the file and to keep its own time."""
+        name, begins_s, _ = self._files_from(video, time_s)[0]
+        path = Path(self.find(name).location)
+        is_plain = name in self._origin.sizes and not self._origin.frame_rate and path.is_file()
+        return (path, begins_s) if is_plain else None
+
     def find(self, name: str) -> SourceFile:
         found = self._recorded(name) if self._given is None else self._given.get(name, [])
         same = [file for file in found if self._has_size(name, file)]

@@ -15,6 +15,7 @@ from roadsight.scoring.results import Results
 from roadsight.tables.reader import TableSource, read_table
 from roadsight.tables.writer import FORMULA_START
 
+_BLOCK_BYTES = 4 << 20
 _NEEDED = ["video", "start_s", "end_s", "load", "percentile", "status"]
 _NUMBERS = ["start_s", "end_s", "load", "percentile", "file_start_s"]
 _NUMBERS += ["latitude", "longitude", "speed_kmh"]
@@ -60,14 +61,16 @@ def _read_as_written(path: Path) -> pd.DataFrame | None:
         try:
             table = csv.read_csv(
                 pa.OSFile(file.name),
-                parse_options=csv.ParseOptions(newlines_in_values=True),
+                read_options=csv.ReadOptions(block_size=_BLOCK_BYTES),
                 convert_options=csv.ConvertOptions(column_types=types, include_columns=wanted),
             )
         except pa.ArrowInvalid:
             return None
     if not len(table) or table["start_s"].null_count or table["end_s"].null_count:
         return None
-    windows = table.to_pandas(split_blocks=True)
+    windows = table.to_pandas(split_blocks=True, self_destruct=True)
+    del table
+    pa.default_memory_pool().release_unused()
     for name in {"video", "file"} & set(wanted):
         names = windows[name].cat.categories.str.replace(
             f"^'('*{FORMULA_START})", r"\1", regex=True

@@ -11,6 +11,7 @@ import numpy as np
 
 from roadsight.core.model import Pixels
 from roadsight.recordings.base import Recording, Size
+from roadsight.recordings.glance import glance
 from roadsight.recordings.pictures import even_size
 from roadsight.recordings.writer import encode_fragment, encode_video
 from roadsight.scoring.locate import FootageFinder
@@ -20,7 +21,7 @@ _RATES = (10, 30.5)
 _FIRST_FRAMES = 4
 """A first fragment this short shows its picture early. Each later one doubles, up to a second."""
 _READ_AHEAD_S = 120.0
-_MOST_STREAMS = 4
+_MOST_STREAMS = 2
 
 
 @dataclass
@@ -57,11 +58,14 @@ class Playback:
         return data, until_s
 
     def picture(self, video: str, start_s: float, end_s: float) -> Pixels:
-        """A picture from inside the window. A keyframe, if there is one, costs the least."""
+        """A picture from inside the window. A page of them must not read whole files."""
+        if plain := self._finder.plain_file_at(video, start_s):
+            path, begins_s = plain
+            picture = glance(path, start_s - begins_s, end_s - begins_s, _CARD_SIDE)
+            if picture is not None:
+                return picture
         file, begins_s = self._finder.file_at(video, start_s)
-        keyframes_s = file.keyframe_times_s + begins_s
-        time_s = [*keyframes_s[(keyframes_s >= start_s) & (keyframes_s < end_s)], start_s][0]
-        return file.read([time_s - begins_s], _size(file, _CARD_SIDE)).pixels[0, 0]
+        return file.read([start_s - begins_s], _size(file, _CARD_SIDE)).pixels[0, 0]
 
     def clip(self, video: str, start_s: float, end_s: float) -> bytes:
         drive = self._finder.recording(video, start_s, end_s)

@@ -1,4 +1,5 @@
 export const $ = (id) => document.getElementById(id);
+export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 const colours = new Map();

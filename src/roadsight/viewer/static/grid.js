@@ -1,4 +1,4 @@
-import { $, ask, clock, colour, complain, counted, latest, showBlob } from "./common.js";
+import { $, ask, clock, colour, complain, counted, latest, pause, showBlob } from "./common.js";
 
 // Each picture is decoded on request, and playback must not wait behind a page of them.
 const PICTURES_AT_ONCE = 2, HOVER_MS = 200;
@@ -34,10 +34,6 @@ export class Grid {
       card.classList.toggle("playing", card.moment.row === row);
       card.querySelector("input").checked = this.selection.has(card.moment.row);
     }
-  }
-
-  pictureOf(row) {
-    return [...$("grid").children].find((card) => card.moment.row === row)?.querySelector("img[src]")?.src;
   }
 
   async #extend(skip) {
@@ -83,7 +79,7 @@ export class Grid {
 
   async #preview({ row }, video) {
     const signal = this.#hover();
-    await new Promise((done) => setTimeout(done, HOVER_MS));
+    await pause(HOVER_MS);
     signal.throwIfAborted();
     if (!video.src) showBlob(video, await (await ask(`windows/${row}/clip`, { signal })).blob());
     video.hidden = false;

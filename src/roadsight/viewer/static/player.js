@@ -20,6 +20,10 @@ export class Player {
     return this.#target ?? this.video.currentTime;
   }
 
+  get isSeeking() {
+    return this.#target !== null && this.#drive !== null;
+  }
+
   seek(drive, time) {
     const { buffered } = this.video;
     this.#target = time;

@@ -1,10 +1,12 @@
-import { $, ask, clock, colour, complain, counted, latest, say, showBlob } from "./common.js";
+import { $, ask, clock, colour, complain, counted, latest, pause, say, showBlob } from "./common.js";
 import { filterQuery, isAreaFiltered, setUpFilters } from "./filters.js";
 import { Grid } from "./grid.js";
 import { RouteMap } from "./map.js";
 import { Player } from "./player.js";
 import { Selection } from "./selection.js";
 import { Timeline, windowAt } from "./timeline.js";
+
+const POSTER_AFTER_MS = 120;
 
 const overview = await (await ask("overview")).json();
 const [opening, mapping, explaining] = [latest(), latest(), latest()];
@@ -30,14 +32,22 @@ async function goTo({ drive: number, row }) {
   const signal = opening(), isNew = number !== drive?.drive;
   hideWhy();
   if (isNew) openDrive(await (await ask(`drives/${number}`, { signal })).json());
-  const target = windowOf(row ?? drive.peaks[0]) ?? drive.windows[0], picture = grid.pictureOf(target.row);
-  if (picture) $("poster").src = picture;
-  $("poster").hidden = !picture;
+  const target = windowOf(row ?? drive.peaks[0]) ?? drive.windows[0];
   player.seek(drive, target.start_s);
+  showPoster(target, signal).catch(() => {}); // the player says what is wrong
   setPlaying(wantsToPlay);
   if (overview.extent && !isAreaFiltered() && (isNew || (target.x != null && !map.shows(target)))) map.fitDrive();
   follow(true);
   history.replaceState(null, "", `#${number}/${target.row}`);
+}
+
+/** A long file takes a while to open, and a picture of the moment stands in until it plays. */
+async function showPoster({ row }, signal) {
+  $("poster").hidden = true;
+  await pause(POSTER_AFTER_MS);
+  if (!player.isSeeking) return;
+  const picture = await (await ask(`windows/${row}/picture`, { signal })).blob();
+  if (player.isSeeking) showBlob($("poster"), picture);
 }
 
 function goToAddress() {
