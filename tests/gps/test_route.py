@@ -1,9 +1,11 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from scored_drives import drive
 from synthetic_drives import HOME, metres_north, track_through
 
 from roadsight.gps.positions import add_positions, route_geojson
@@ -40,3 +42,12 @@ def test_the_picture_of_a_long_route_stays_small():
     svg = render_page("route.svg", route=route)
     assert len(svg) < 150_000
     assert len({path.get("class") for path in ElementTree.fromstring(svg).findall("path")}) == 4
+
+
+def test_a_fleets_route_shows_every_road_at_its_usual_load():
+    rows = np.arange(12_000)
+    loads, latitude = np.where(rows % 25, 10, 49), 45 + rows // 300 * 0.002
+    (route,), _ = route_panels(drive(rows // 3, loads, latitude=latitude, longitude=9.0), {})
+    ((kind, path),) = route["paths"]
+    heights = [int(y) for y in re.findall(r",(\d+)h", path)]
+    assert kind == "low" and min(heights) < 55 and max(heights) > 425

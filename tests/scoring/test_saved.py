@@ -83,6 +83,12 @@ def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path):
 def test_what_is_not_results_is_named(scored, tmp_path):
     with pytest.raises(roadsight.InputError, match="holds no scores"):
         read_results(tmp_path)
+    for row in ("a,inf,2,1,1,ok", "a,0,2,1,1,"):
+        (tmp_path / "a.csv").write_text(
+            f"video,start_s,end_s,load,percentile,status\nb,0,2,1,1,ok\n{row}"
+        )
+        with pytest.raises(roadsight.InputError, match="line 3"):
+            read_results(tmp_path / "a.csv")
     for text, words in ((json.dumps({"version": 2}), "newer roadsight"), ("[", "damaged")):
         (scored / "run.json").write_text(text)
         with pytest.raises(roadsight.InputError, match=words):

@@ -8,10 +8,11 @@ import pandas as pd
 
 from roadsight.gps.track import EARTH_RADIUS_M, wrap_longitude
 from roadsight.reports.timeline import KINDS, kind_numbers
+from roadsight.scoring.summary import counts
 
 _WIDTH, _HEIGHT, _MARGIN = 800, 480, 50
 _MOST_PANELS = 9
-_MOST_SEGMENTS = 3000
+_MOST_LINES, _DOT = 2000, 3
 _CELL_DEGREES = 0.02
 """Roads that come within about 2 km of each other share a panel."""
 _MARKS_APART = 58
@@ -30,9 +31,7 @@ def route_panels(
     areas = pd.Series(_areas(rows), rows.index)
     marked = [areas[label] for label in marks.values() if label in areas]
     order = list(dict.fromkeys([*marked, *areas.value_counts().index]))
-    shown = order[:_MOST_PANELS]
-    step = -(-areas.isin(shown).sum() // _MOST_SEGMENTS)
-    return [_panel(rows[areas == area], marks, step) for area in shown], len(order)
+    return [_panel(rows[areas == area], marks) for area in order[:_MOST_PANELS]], len(order)
 
 
 def _areas(rows: pd.DataFrame) -> np.ndarray:
@@ -52,7 +51,7 @@ def _areas(rows: pd.DataFrame) -> np.ndarray:
     return np.array(list(area.values()))[numbers]
 
 
-def _panel(rows: pd.DataFrame, marks: Mapping[str, int], step: int) -> dict[str, Any]:
+def _panel(rows: pd.DataFrame, marks: Mapping[str, int]) -> dict[str, Any]:
     north = rows["latitude"].to_numpy(float)
     east = wrap_longitude(rows["longitude"].to_numpy(float) - rows["longitude"].iloc[0])
     metres = np.column_stack([east * np.cos(np.radians(north.mean())), -north])
@@ -66,7 +65,8 @@ def _panel(rows: pd.DataFrame, marks: Mapping[str, int], step: int) -> dict[str,
     return {
         "width": _WIDTH,
         "height": _HEIGHT,
-        "paths": _paths(rows, points, step),
+        "paths": _paths(rows, points),
+        "is_averaged": len(rows) > _MOST_LINES,
         "marks": _spread({name: points[at] for name, at in here.items()}),
         "drives": rows["video"].unique().tolist(),
         "near": f"{north[len(rows) // 2]:.2f}, {rows['longitude'].iloc[len(rows) // 2]:.2f}",
@@ -75,23 +75,30 @@ def _panel(rows: pd.DataFrame, marks: Mapping[str, int], step: int) -> dict[str,
     }
 
 
-def _paths(rows: pd.DataFrame, points: np.ndarray, step: int) -> list[tuple[str, str]]:
+def _paths(rows: pd.DataFrame, points: np.ndarray) -> list[tuple[str, str]]:
     """A path for each kind of window, the highest last so that it lies on top."""
-    videos, kinds = rows["video"].factorize()[0], kind_numbers(rows)
-    breaks = np.flatnonzero((np.diff(rows["number"]) != 1) | (np.diff(videos) != 0)) + 1
-    runs = np.split(np.arange(len(rows)), breaks)
-    paths: dict[int, list[str]] = {}
-    # Short files can outnumber the segments. Those with the highest loads are then drawn.
-    for run in sorted(runs, key=lambda run: -kinds[run].max())[:_MOST_SEGMENTS]:
-        for start in range(0, len(run), step):
-            piece = run[start : start + step]
-            # Each piece reaches halfway to its neighbours, and shows its highest load.
-            before, after = run[max(start - 1, 0)], run[min(start + step, len(run) - 1)]
-            line = points[[before, piece[0], piece[len(piece) // 2], piece[-1], after]]
-            line = np.array([line[:2].mean(axis=0), line[2], line[3:].mean(axis=0)])
-            path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line)
-            paths.setdefault(kinds[piece].max(), []).append(path)
-    return [(KINDS[kind], "".join(paths[kind])) for kind in sorted(paths)]
+    shapes = _lines(rows, points) if len(rows) <= _MOST_LINES else _dots(rows, points)
+    return [(KINDS[kind], "".join(paths)) for kind, paths in shapes.groupby(level=0)]
+
+
+def _lines(rows: pd.DataFrame, points: np.ndarray) -> pd.Series:
+    """Each window reaches halfway to its neighbours in the drive."""
+    joined = (np.diff(rows["number"]) == 1) & (np.diff(rows["video"].factorize()[0]) == 0)
+    halves = np.diff(points, axis=0) * joined[:, None] / 2
+    before, after = (
+        points - np.pad(halves, ((1, 0), (0, 0))),
+        points + np.pad(halves, ((0, 1), (0, 0))),
+    )
+    lines = zip(before, points, after, strict=True)
+    paths = ["M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line) for line in lines]
+    return pd.Series(paths, kind_numbers(rows))
+
+
+def _dots(rows: pd.DataFrame, points: np.ndarray) -> pd.Series:
+    """The mean of the windows under each dot. Their highest would paint a fleet's map red."""
+    x, y = (points / _DOT).round().astype(int).T * _DOT
+    means = rows["percentile"].where(counts(rows)).groupby([x, y]).mean()
+    return pd.Series([f"M{x},{y}h0" for x, y in means.index], kind_numbers(means.to_frame()))
 
 
 def _spread(points: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:

@@ -51,26 +51,27 @@ def _table_path(source: PathLike) -> Path:
 
 def _read_as_written(path: Path) -> pd.DataFrame | None:
     """Many times quicker than the general reader, but None if another program saved the file."""
-    with path.open("rb") as file:
-        header = file.readline(4096).decode(errors="replace").strip().split(",")
-        if header[: len(_NEEDED)] != _NEEDED:
-            return None
-        types = dict.fromkeys(_NUMBERS, pa.float64()) | _TIMES
-        types |= dict.fromkeys(_TEXTS, pa.dictionary(pa.int32(), pa.string()))
-        wanted = [name for name in types if name in header]
-        try:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        header = file.readline(4096).strip().split(",")
+    if header[: len(_NEEDED)] != _NEEDED:
+        return None
+    types = dict.fromkeys(_NUMBERS, pa.float64()) | _TIMES
+    types |= dict.fromkeys(_TEXTS, pa.dictionary(pa.int32(), pa.string()))
+    wanted = [name for name in types if name in header]
+    try:
+        with path.open("rb") as data:
             table = csv.read_csv(
-                pa.OSFile(file.name),
+                data,
                 read_options=csv.ReadOptions(block_size=_BLOCK_BYTES),
                 convert_options=csv.ConvertOptions(column_types=types, include_columns=wanted),
             )
-        except pa.ArrowInvalid:
-            return None
-    if not len(table) or table["start_s"].null_count or table["end_s"].null_count:
+    except pa.ArrowInvalid:
         return None
     windows = table.to_pandas(split_blocks=True, self_destruct=True)
     del table
     pa.default_memory_pool().release_unused()
+    if not _is_whole(windows):
+        return None
     for name in {"video", "file"} & set(wanted):
         names = windows[name].cat.categories.str.replace(
             f"^'('*{FORMULA_START})", r"\1", regex=True
@@ -81,13 +82,23 @@ def _read_as_written(path: Path) -> pd.DataFrame | None:
     return windows
 
 
+def _is_whole(windows: pd.DataFrame) -> bool:
+    """If not, the general reader names the line that is at fault."""
+    return bool(
+        len(windows)
+        and not any(np.isinf(windows[name]).any() for name in _NUMBERS if name in windows)
+        and not any(windows[name].hasnans for name in ("start_s", "end_s"))
+        and not any("" in windows[name].cat.categories for name in ("video", "status"))
+    )
+
+
 def _read_any(source: TableSource) -> pd.DataFrame:
     table = read_table(source, _NEEDED)
     columns: dict[str, object] = {}
     for name in filter(table.has, _NUMBERS):
         columns[name] = table.numbers(name, allow_empty=name not in ("start_s", "end_s"))
     for name in filter(table.has, _TEXTS):
-        cells = table.text(name, allow_empty=name != "video").to_numpy()
+        cells = table.text(name, allow_empty=name not in _NEEDED).to_numpy()
         columns[name] = pd.Categorical(cells, pd.unique(cells))
     for name in filter(table.has, _TIMES):
         cells = table.text(name, allow_empty=True).to_numpy()
