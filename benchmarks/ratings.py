@@ -134,8 +134,32 @@ def raters():
         )
 
 
+def reliability():
+    """Small active studies of eight raters, some or all of whom click at random."""
+    for items, count, clickers in (
+        (30, 800, 8),
+        (100, 1600, 8),
+        (100, 1600, 4),
+        (30, 800, 0),
+        (100, 1600, 0),
+        (300, 1600, 0),
+    ):
+        figures = []
+        for seed in range(500, 530):
+            crowd = make_crowd(seed, items=items, raters=8, clickers=clickers)
+            judgements = simulate_judgements(crowd, count, "active").assign(vote_order=range(count))
+            review = Review(read_judgements(judgements))
+            truth = crowd.values[review.ratings["item"].astype(int)]
+            figures.append(
+                (review.reliability.at(), np.corrcoef(review.ratings["mu"], truth)[0, 1] ** 2)
+            )
+        (reported, true), highest = np.mean(figures, axis=0), max(figures)[0]
+        print(f"{items} items, {count} judgements, {clickers} clickers:", end=" ")
+        print(f"reported {reported:.2f} (at most {highest:.2f}), true {true:.2f}", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {"speed": speed, "log-loss": log_loss, "raters": raters}
+    parts = {"speed": speed, "log-loss": log_loss, "raters": raters, "reliability": reliability}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", default="speed", choices=parts)
     parts[parser.parse_args().part]()
