@@ -131,6 +131,7 @@ def test_a_joined_drives_peak_can_be_explained(run_cli):
     scores = pd.read_csv("results/scores.csv")
     assert scores["file_start_s"].tolist() == [0, 2, 0, 2]
     assert scores["file"].tolist() == ["file1.mp4"] * 2 + ["file2.mp4"] * 2
+    assert "To watch any moment: roadsight view results\n" in printed
     line = re.search("To see why: roadsight (.*)", printed)[1]
     assert run_cli(*shlex.split(line), "--grid", "1x1x1").returncode == 0
     value = json.loads(Path("why/map.json").read_text())["value"]

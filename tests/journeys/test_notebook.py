@@ -9,6 +9,8 @@ from nbclient import NotebookClient
 
 CELLS = {
     "score": "import roadsight, httpx; scores = roadsight.score('clips'); len(scores)",
+    "view": "viewer = roadsight.view(scores); viewer",
+    "picture": "httpx.get(viewer.link + 'windows/0/picture').status_code",
     "train": "roadsight.train('clips', 'mu.csv')",
     "explain": "roadsight.explain('clips/9.mp4', at_s=0, grid=(2, 1, 1))",
     "start": "server = roadsight.Study.create('study', 'clips').start(port=0); server",
@@ -55,3 +57,8 @@ def test_a_notice_points_to_the_cell(outputs):
 def test_a_study_is_served_in_the_background(outputs):
     assert shown(outputs["start"]).startswith("Raters: http://127.0.0.1:")
     assert shown(outputs["visit"]) == "200" and shown(outputs["stop"]) == "Stopped."
+
+
+def test_the_viewer_shows_a_data_frame_in_its_cell(outputs):
+    assert '<iframe src="http://127.0.0.1:' in outputs["view"][0].data["text/html"]
+    assert shown(outputs["picture"]) == "200"

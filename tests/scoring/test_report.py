@@ -131,6 +131,13 @@ def test_a_standing_or_unscored_drive_has_no_peak(page):
         assert words in page.inner_text(".finding") and not page.locator(".lead").count()
 
 
+def test_photos_are_counted_and_not_timed(page):
+    photos = [drive(f"{load}.jpg", [load], end_s=0.04) for load in (10, 45, 49, np.nan)]
+    show(page, Results(CARD, QUANTILES, together(*photos)), None)
+    assert "high attention in 2 of 4 photos" in page.inner_text(".finding")
+    assert "\xa0s" not in page.inner_text("main") and not page.locator(".timeline").count()
+
+
 def test_a_bar_shows_its_own_picture_or_none(page):
     results = Results(CARD, QUANTILES, drive("a", np.random.default_rng(0).uniform(0, 50, 1350)))
     pictured = results.windows["start_s"][results.windows["load"] > 30]

@@ -21,7 +21,7 @@ from roadsight.reports.timeline import (
 from roadsight.reports.wording import accuracy, band_name, clock, duration, when
 from roadsight.scoring.moments import CLIP_RATE, Footage
 from roadsight.scoring.results import Results
-from roadsight.scoring.summary import BANDS, own_seconds, reasons
+from roadsight.scoring.summary import BANDS, is_photo, own_seconds, reasons
 
 MOST_TIMELINES = 24
 MOST_ROWS = 300
@@ -37,7 +37,9 @@ def score_report(results: Results, footage: Footage | None, *, synthetic: bool) 
     lettered = {chr(ord("A") + at): place["peak"] for at, place in enumerate(places)}
     panels, area_count = route_panels(scores, marks | lettered) if footage else ([], 0)
     axis, problems = Axis.around(scores["load"], quantiles), results.problems()
-    timelines = _timelines(results, footage, axis)
+    photos = len(scores) == len(drives) and is_photo(scores).sum() == scores["load"].count() > 0
+    timelines = [] if photos else _timelines(results, footage, axis)
+    amounts = np.bincount(kind_numbers(scores), None if photos else own_seconds(scores), len(KINDS))
     edges = np.interp([band.from_percentile for band in BANDS], np.arange(101), quantiles)
 
     def described(label: int) -> dict[str, Any]:
@@ -50,13 +52,8 @@ def score_report(results: Results, footage: Footage | None, *, synthetic: bool) 
         card=results.card,
         accuracy=accuracy(results.card),
         bands=list(zip(BANDS, edges, strict=True)),
-        seconds=dict(
-            zip(
-                KINDS,
-                np.bincount(kind_numbers(scores), own_seconds(scores), len(KINDS)),
-                strict=True,
-            )
-        ),
+        photos=photos,
+        amounts=dict(zip(KINDS, amounts, strict=True)),
         totals=drives.sum(numeric_only=True),
         drive_count=len(drives),
         drives=drives[:MOST_ROWS].to_dict("records"),
@@ -107,7 +104,7 @@ def _timelines(results: Results, footage: Footage | None, axis: Axis) -> list[di
     pictured = set(ranked.index[:_MOST_BAR_PICTURES]) if footage else set()
 
     def tip(label: Any, bar: dict[Any, Any]) -> list[Any]:
-        title = f"Not scored: {bar['status']}"
+        title = f"Not scored: {bar['status'].replace('_', ' ')}"
         if bar["kind"]:
             title = f"Load {bar['load']:.1f}, {band_name(bar['percentile'])}"
             title += ", standing" * (KINDS[bar["kind"]] == "standing")

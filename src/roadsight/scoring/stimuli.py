@@ -14,7 +14,7 @@ from roadsight.curation.sequences import CLIP_S
 from roadsight.outputs.record import publish
 from roadsight.recordings.clip_folders import CLIP_LIST
 from roadsight.scoring.locate import FootageFinder
-from roadsight.scoring.summary import counts, text_column
+from roadsight.scoring.summary import counts, is_photo, text_column
 from roadsight.tables.writer import table_bytes
 
 _CARRIED = ["file", "file_start_s", "latitude", "longitude", "speed_kmh", "time_utc", "time_camera"]
@@ -28,7 +28,7 @@ def choose_by_load(
     `extremes` takes the highest and the lowest in turn, and names each in `level`. `spread` takes
     the nearest to each of `count` evenly spaced loads.
     """
-    rows = windows[counts(windows) & (windows["status"] != "still")]
+    rows = windows[counts(windows) & ~is_photo(windows)]
     loads, starts_s = rows["load"].to_numpy(), rows["start_s"].to_numpy()
     drives, free = rows["video"].factorize()[0], np.ones(len(rows), bool)
     if rows.empty:

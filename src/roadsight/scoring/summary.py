@@ -26,6 +26,7 @@ BANDS = (
 UNFAMILIAR = "unfamiliar footage, so trust it less"
 
 _MOMENTS_APART_S = 20.0
+_LONGEST_PHOTO_S = 0.5
 _PACE_AT_HIGH_LOAD = 0.1
 
 
@@ -48,6 +49,12 @@ def is_standing(scores: pd.DataFrame) -> np.ndarray:
     if "motion" not in scores:
         return np.zeros(len(scores), bool)
     return (scores["motion"] == "standing").to_numpy()
+
+
+def is_photo(scores: pd.DataFrame) -> np.ndarray:
+    """A video this short gets no load, and a photo's status may be `unfamiliar`, not `still`."""
+    brief = scores["end_s"] - scores["start_s"] < _LONGEST_PHOTO_S
+    return (brief & scores["load"].notna()).to_numpy()
 
 
 def counts(scores: pd.DataFrame) -> np.ndarray:

@@ -130,7 +130,7 @@ export class Timeline {
   }
 
   #drawTip(pen, one) {
-    const load = one.load === null ? `not scored: ${one.status}` : `load ${one.load.toFixed(1)}`;
+    const load = one.load === null ? `not scored: ${one.status.replaceAll("_", " ")}` : `load ${one.load.toFixed(1)}`;
     const words = [clock(one.start_s), load, one.reasons].filter(Boolean).join(" · ");
     const width = pen.measureText(words).width + 12;
     const left = clamp(this.#pointer - width / 2, 2, this.canvas.clientWidth - width - 2);

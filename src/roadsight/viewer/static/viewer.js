@@ -93,7 +93,7 @@ function describe(one) {
   $("gauge").style.setProperty("--kind", colour(one.kind));
   $("load").textContent = scored ? one.load.toFixed(1) : "–";
   $("band").textContent = scored ? one.band : "not scored";
-  $("reasons").textContent = scored ? one.reasons || `${one.band} load` : `This footage is ${one.status}.`;
+  $("reasons").textContent = scored ? one.reasons || `${one.band} load` : `Not scored: ${one.status.replaceAll("_", " ")}`;
   $("facts").textContent = [
     scored && `Percentile ${Math.floor(one.percentile)}`,
     one.motion,
