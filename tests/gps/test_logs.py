@@ -5,6 +5,7 @@ from operator import xor
 
 import numpy as np
 import pytest
+from dashcams import START, fixes, gpx
 from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_drives import degrees, metres_north, track_through, write_drive, write_gps_table
@@ -12,27 +13,13 @@ from synthetic_drives import degrees, metres_north, track_through, write_drive, 
 from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.gps.align import GpsLogs
 from roadsight.gps.embedded import gopro
+from roadsight.gps.embedded.read import read_embedded
 from roadsight.gps.files import read_log
 from roadsight.gps.repair import repair
 from roadsight.gps.track import Log, Track
 from roadsight.recordings.video import Video
 
-START = datetime(2024, 3, 9, 23, 59, 55, tzinfo=UTC)
 SECONDS = np.arange(11)
-
-
-def fixes(seconds, north_m=None, shift_s=0):
-    north_m = 10.0 * seconds if north_m is None else north_m
-    moments = [START + timedelta(seconds=float(second + shift_s)) for second in seconds]
-    return zip(moments, *degrees(north_m), strict=True)
-
-
-def gpx(records):
-    points = "".join(
-        f'<trkpt lat="{north}" lon="{east}"><time>{moment.isoformat()}</time></trkpt>'
-        for moment, north, east in records
-    )
-    return f'<gpx version="1.1"><trk><trkseg>{points}</trkseg></trk></gpx>'.encode()
 
 
 def nmea(records, kind="RMC", prefix=False, unlocked=0):
@@ -104,6 +91,9 @@ def test_a_table_that_is_no_log_is_passed_over_unless_named(video):
     [
         ("a.gpx", "<gpx><trk>", "cannot be read"),
         ("a.gpx", '<gpx><trk><trkseg><trkpt lat="1" lon="1"/></trkseg></trk></gpx>', "with times"),
+        ("a.kml", "<kml><Track><when>9024-01-01</when><coord>4 50</coord></Track></kml>", "times"),
+        ("a.fit", "hello", "FIT file cannot be read"),
+        ("a.geojson", "[]", "not GeoJSON"),
         ("a.nmea", "hello", "no NMEA"),
         ("a.csv", "time_s,lat,lon\n0,5050.1,421.3\n", "decimal degrees"),
     ],
@@ -298,6 +288,10 @@ def test_gopro_files(shared_data):
     found = track.at(np.array([0.0, 1.0]))
     assert found.latitude == pytest.approx(33.1265, abs=1e-4)  # the file's own location tag
     assert found.longitude == pytest.approx(-117.3272, abs=1e-4)
+    log = read_embedded(shared_data / "gps" / "gopro_hero6.mp4")
+    assert (
+        f"{datetime.fromtimestamp(log.utc_ahead_s, UTC):%F %T}" == "2018-01-24 19:27:58"
+    )  # as ExifTool
     with pytest.warns(RoadsightWarning, match="no fix"):
         assert aligned(shared_data / "gps" / "gopro_hero8_no_fix.mp4") is None
 

@@ -1,17 +1,25 @@
+import errno
 import json
 import socket
 import subprocess
+import sys
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice, pairwise
 
+import av
+import cv2
+import numpy as np
 import pytest
-from footage import write_street
+from footage import street_frames, write_street
 from hypothesis import given
 from hypothesis import strategies as st
 
 import roadsight
+from roadsight.recordings.live import LiveSource
 from roadsight.scoring.live.alerts import HighLoadAlert
 
 
@@ -113,3 +121,74 @@ def test_warnings_alternate_and_never_switch_twice_in_a_row(percentiles):
     changes = list(filter(None, states))
     assert changes == (["start", "end"] * len(changes))[: len(changes)]
     assert not any(map(all, pairwise(states)))
+
+
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.handle_error = lambda *_: None  # the reader hangs up in mid-stream
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_mjpeg_camera_is_timed_by_when_its_frames_come():
+    picture = cv2.imencode(".jpg", street_frames()[0])[1].tobytes()
+    sent_s = []
+
+    class Camera(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n")
+            self.wfile.write(b"Content-Type: multipart/x-mixed-replace;boundary=x\r\n\r\n")
+            while True:
+                head = b"--x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
+                self.wfile.write(head % len(picture) + picture + b"\r\n")
+                sent_s.append(time.monotonic())
+                time.sleep(0.1)
+
+    with serving(Camera) as url, closing(LiveSource(url).arrivals()) as arrivals:
+        stamps_s = [arrival.stamp_s for arrival in islice(arrivals, 12)]
+    assert np.median(np.diff(stamps_s)) == pytest.approx(np.median(np.diff(sent_s)), rel=0.3)
+
+
+def test_a_recorded_stream_that_states_no_rate_needs_one(ffmpeg, video, offline, tmp_path):
+    subprocess.run([ffmpeg, "-v", "error", "-i", video, tmp_path / "a.mjpeg"], check=True)
+    with pytest.raises(roadsight.InputError, match="give --frame-rate"):
+        next(roadsight.watch(tmp_path / "a.mjpeg"))
+    assert loads(roadsight.watch(tmp_path / "a.mjpeg", frame_rate=10)).keys() == offline.keys()
+
+
+def test_a_live_playlist_is_played_out_window_by_window(ffmpeg, video, offline, tmp_path):
+    live = ["-hls_time", "3", "-hls_flags", "omit_endlist", tmp_path / "live.m3u8"]
+    subprocess.run([ffmpeg, "-v", "error", "-i", video, "-c", "copy", *live], check=True)
+    with (
+        serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url,
+        closing(roadsight.watch(f"{url}/live.m3u8")) as events,
+    ):
+        first = loads(islice(events, 3))
+    assert first and first.items() <= offline.items()
+    with closing(roadsight.watch(tmp_path / "live.m3u8")) as events:
+        assert next(events)["load"] == offline[0]
+
+
+def test_a_macs_camera_is_asked_for_a_rate_it_has_and_polled(video, monkeypatch):
+    class Camera:
+        def __init__(self, container):
+            self.streams, self.format = container.streams, container.format
+            self._packets = container.demux()
+
+        def demux(self, _stream):
+            yield from islice(self._packets, 1)
+            raise av.BlockingIOError(errno.EAGAIN, "try again")
+
+    def connect(_device, _mode, format, options=None, **_):
+        if (format, options) != ("avfoundation", {"framerate": "15"}):
+            raise av.error.OSError(errno.EIO, "the rate is not supported")
+        return nullcontext(camera)
+
+    with av.open(video) as container, monkeypatch.context() as patch:
+        camera = Camera(container)
+        patch.setattr(sys, "platform", "darwin")
+        patch.setattr(av, "open", connect)
+        stamps_s = [arrival.stamp_s for arrival in islice(LiveSource("0").arrivals(), 5)]
+    assert stamps_s == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])

@@ -32,6 +32,25 @@ def test_udacity_log_from_another_machine(tmp_path, header, home):
         assert open_recording(tmp_path).stretches == log.stretches
 
 
+def test_udacity_log_with_decimal_commas(tmp_path):
+    cells = [
+        "0,0,0,7,792977E-05",
+        "-0,05,0,8,0,30,19",
+        "0,1,1,0,12,5",
+        "-5,5E-05,0,0,25,3",
+        "1,1,0,0",
+    ]
+    lines = []
+    for row, numbers in enumerate(cells):
+        name = f"center_2020_06_08_04_44_00_{row}00.jpg"
+        save_image(tmp_path / "IMG" / name, row)
+        lines.append(f"C:\\IMG\\{name},C:\\IMG\\left.jpg,C:\\IMG\\right.jpg,{numbers}")
+    (tmp_path / "driving_log.csv").write_text("\r\n".join(lines))
+    signals = open_recording(tmp_path).signals
+    assert signals["steer"].values.tolist() == [0, -0.05, 0.1, -5.5e-05, 1]
+    assert signals["throttle"].values.tolist() == [0, 0.8, 1, 0, 1]
+
+
 def make_berkeley(path, right_frames=4):
     import h5py
 

@@ -5,9 +5,12 @@ import os
 from pathlib import Path
 
 import boto3
+import dashcams
+import numpy as np
 import pytest
 from footage import write_street
 from moto.server import ThreadedMotoServer
+from synthetic_drives import metres_north, write_drive
 
 import roadsight
 from roadsight.scoring.ray_engine import private_ray
@@ -97,6 +100,23 @@ def test_s3_in_and_out_equals_the_local_run(s3, expected):
     roadsight.score(f"s3://{BUCKET}/videos/", out=f"s3://{BUCKET}/local")
     assert stored(s3, "local/scores.csv") == expected
     assert b"<video" in stored(s3, "local/report.html")
+
+
+def test_gps_is_read_for_files_on_s3(s3, tmp_path):
+    track, card = dashcams.fixes(np.arange(4)), "NO20240309-235955-000001F.MP4"
+    plain = write_drive(tmp_path / "plain.mp4", 4).read_bytes()
+    files = {
+        "card/inside.mp4": dashcams.novatek(tmp_path / "plain.mp4", track).read_bytes(),
+        **dict.fromkeys(["card/beside.mp4", f"card/Normal/{card}", "other/a.mp4"], plain),
+        **dict.fromkeys(["card/beside.gpx", "logs/b.gpx"], dashcams.gpx(track)),
+        "card/GPSData000001.txt": dashcams.card_log(track),
+    }
+    for key, data in files.items():
+        s3.put_object(Bucket=BUCKET, Key=key, Body=data)
+    found = roadsight.score(f"s3://{BUCKET}/card")
+    named = roadsight.score(f"s3://{BUCKET}/other/a.mp4", gps=f"s3://{BUCKET}/logs/b.gpx")
+    north_m = metres_north([*found["latitude"], *named["latitude"]])
+    assert north_m == pytest.approx([10, 30] * 4, abs=1)
 
 
 def test_an_empty_s3_folder_is_an_error(s3):

@@ -26,6 +26,11 @@ def warn(message: str) -> None:
     warnings.warn(as_utf8(message), RoadsightWarning, stacklevel=level)
 
 
+def cause_of(error: Exception) -> str:
+    """A few words on an error that nobody foresaw."""
+    return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+
+
 def as_utf8(text: str) -> str:
     """Spell out the bytes of a file's name that are not UTF-8, which no table could hold."""
     return os.fsencode(text).decode(errors="backslashreplace")

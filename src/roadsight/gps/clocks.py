@@ -98,7 +98,7 @@ def video_start(
         starts = fitting_starts(log, camera_s or 0.0, duration_s).values() if inside else []
         # A log that is shorter than its video is most often late to lock.
         whole = (one for one in starts if overlap(one) > last - first - 1)
-        start = first if same_length else next(whole, min(first, last + 1 - duration_s))
+        start = first if same_length else next(whole, min(first, last + log.step_s - duration_s))
         return Start(start + (offset_s or 0.0))
     if log.video_start_s is not None and not shared:
         by_clock = camera_s is not None and fitting_starts(log, camera_s, duration_s)

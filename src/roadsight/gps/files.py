@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from roadsight.core.errors import InputError
+from roadsight.core.errors import InputError, cause_of
 from roadsight.core.text_files import check_size
 from roadsight.gps import card_log
 from roadsight.gps.fit import read_fit
@@ -35,8 +35,10 @@ def read_log(path: Path) -> Log:
         if path.suffix.lower() not in ONLY_FOR_GPS and SENTENCE.search(_opening(path)):
             return read_nmea(path)
         return _READERS.get(path.suffix.lower(), read_gps_table)(path)
-    except OSError as error:
-        raise InputError(f"{path}: the log cannot be read ({error.strerror}).") from None
+    except (InputError, Warning):
+        raise
+    except Exception as error:  # no log may cost a run its scores
+        raise InputError(f"{path}: the log cannot be read ({cause_of(error)}).") from None
 
 
 def looks_like_log(path: Path) -> bool:

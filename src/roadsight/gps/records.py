@@ -12,6 +12,7 @@ from roadsight.core.model import Floats
 from roadsight.gps.timestamps import unix_seconds
 from roadsight.gps.track import Log
 from roadsight.recordings.base import LEAST_TIME_LAPSE
+from roadsight.tables.times import iso_seconds
 
 NO_FIX = (math.nan,) * 4
 """Latitude, longitude, speed and UTC."""
@@ -71,9 +72,7 @@ def dated_log(path: Path, rows: Sequence[Sequence[object]]) -> Log:
     """From rows of a time in UTC, latitude, longitude and speed, as text or numbers."""
     table = pd.DataFrame([[str(cell).strip() for cell in row] for row in rows], columns=range(4))
     counted, *values = (pd.to_numeric(table[at], errors="coerce").to_numpy(float) for at in table)
-    written = pd.to_datetime(table[0], format="ISO8601", utc=True, errors="coerce")
-    written_s = (written - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
-    times_s = np.where(np.isfinite(counted), unix_seconds(counted), written_s)
+    times_s = np.where(np.isfinite(counted), unix_seconds(counted), iso_seconds(table[0]))
     if not (dated := _is_date(times_s)).any():
         raise InputError(f"{path}: the file has no track points with times.")
     latitude, longitude, speed = (column[dated] for column in values)

@@ -11,6 +11,7 @@ from dateutil import parser
 from roadsight.core.model import Floats
 from roadsight.gps.track import DAY_S, Clock
 from roadsight.tables.table import Table
+from roadsight.tables.times import iso_seconds
 
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _TIME_IN_TEXT = (
@@ -47,9 +48,8 @@ def read_times(table: Table, column: str) -> Times:
     if column == "frame":
         return Times(table.numbers(column), "frames")
     if text.str.match(r"\d{4}[-/]\d\d[-/]\d\d").all():
-        moments = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        if moments.notna().all():
-            seconds = (moments - pd.Timestamp(0, tz=UTC)).dt.total_seconds().to_numpy()
+        seconds = iso_seconds(text)
+        if np.isfinite(seconds).all():
             return Times(seconds, "epoch", is_utc=zoned)
     if text.str.fullmatch(r"20\d{6}[T_ ]?\d{6}Z?").all():
         text = text.str.replace(r"(\d{8})\D?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4", regex=True)

@@ -52,6 +52,11 @@ class Log:
     def span_s(self) -> tuple[float, float]:
         return float(self.times_s.min()), float(self.times_s.max())
 
+    @property
+    def step_s(self) -> float:
+        """The usual time between records, or a second if they are closer."""
+        return float(max(1.0, np.median(np.diff(self.times_s)) if len(self.times_s) > 1 else 0))
+
     def overlap_s(self, start_s: float, duration_s: float) -> float:
         """How much of this stretch the log was running for."""
         ends_s = self.spans_s or [self.span_s]
@@ -114,7 +119,9 @@ class Track:
         with np.errstate(invalid="ignore"):
             derived = np.linalg.norm(moved, axis=-1) / (after - before)
         logged = np.interp(np.clip(times, first, last), self.times_s, self.speed_mps)
-        return Fixes(latitude, longitude, np.where(np.isnan(logged), derived, logged))
+        values = latitude, longitude, np.where(np.isnan(logged), derived, logged)
+        # NumPy interpolates a single fix to any time, even NaN.
+        return Fixes(*np.where(np.isnan(first), np.nan, values))
 
     def turn_rate(self, times_s: Floats) -> Floats:
         """Degrees a second, positive to the right. Zero when too slow to have a heading."""

@@ -1,5 +1,6 @@
 """The drives in a folder, such as a dashcam's card."""
 
+from functools import partial
 from pathlib import Path
 
 from roadsight.core.errors import InputError, name_some, warn
@@ -21,7 +22,7 @@ def drives_in(root: Path, frame_rate: float | None) -> dict[Path, str]:
     """
     faults: dict[Path, str] = {}
     suffixes = VIDEO_SUFFIXES | STILL_SUFFIXES
-    files = files_below(root, suffixes, faults.__setitem__, whole=is_log_folder)
+    files = files_below(root, suffixes, faults.__setitem__, whole=partial(_is_log, root))
     files = without_results(root, files, clips_wanted=False)
     pictures = [file for file in files if file.suffix.lower() in STILL_SUFFIXES]
     drives = [file for file in files if file.suffix.lower() not in STILL_SUFFIXES]
@@ -41,3 +42,9 @@ def drives_in(root: Path, frame_rate: float | None) -> dict[Path, str]:
             "of a drive, give --frame-rate."
         )
     return dict.fromkeys(pictures, "") | faults
+
+
+def _is_log(root: Path, folder: Path) -> bool:
+    """Folders named left and right, or a sensor's HDF5 file, may as well come with videos."""
+    videos = (file for file in folder.rglob("*") if file.suffix.lower() in VIDEO_SUFFIXES)
+    return is_log_folder(folder) and (folder == root or not any(videos))

@@ -15,6 +15,7 @@ from roadsight.recordings.camera_names import Name, other_views
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}
     | {".wmv", ".asf", ".flv", ".3gp", ".mxf", ".ogv", ".h264", ".264", ".hevc", ".h265", ".265"}
+    | {".mjpeg", ".mjpg"}
 )
 STILL_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
 _SYSTEM_FOLDERS = frozenset(

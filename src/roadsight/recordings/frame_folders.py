@@ -11,6 +11,7 @@ from roadsight.core.model import Floats
 from roadsight.core.text_files import read_text
 from roadsight.recordings.find import STILL_SUFFIXES, files_in
 from roadsight.recordings.logs.log import UNIX_YEARS_S, ImageLog
+from roadsight.tables.times import iso_seconds
 
 _TIME_FILES = ("timestamps.txt", "times.txt")
 _PLAIN_NAME = re.compile(r"data|images?(_?\d+)?|imgs?|frames|rgb", re.I)
@@ -66,8 +67,7 @@ def listed_times(frames: Path, numbers: np.ndarray, *also_in: Path) -> Floats | 
     lines = pd.Series(read_text(file).splitlines(), dtype="str").str.strip()
     lines = lines[(lines != "") & ~lines.str.startswith("#")]
     if lines.str.contains(":").any():
-        moments = pd.to_datetime(lines, format="ISO8601", utc=True, errors="coerce")
-        times_s = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+        times_s = iso_seconds(lines)
     else:
         first = lines.str.extract(r"(\S*)")[0].str.replace(",", ".")
         times_s = _in_seconds(pd.to_numeric(first, errors="coerce").to_numpy(float))

@@ -81,7 +81,7 @@ class LiveSource:
 
     def arrivals(self) -> Generator[Arrival, None, None]:
         """Connect once, and yield frames until the source ends or raises `av.FFmpegError`."""
-        if self.kind == "file":
+        if self.kind == "file" and not self.address.lower().endswith(".m3u8"):
             if not Path(self.address).is_file():
                 raise InputError(f"{self.name}: {why_no_file(Path(self.address))}")
             with open_picture_stream(Path(self.address)) as (container, stream):
@@ -101,7 +101,9 @@ class LiveSource:
             silence_s = max(self.stall_s, _LONGEST_SEGMENT_S) if is_playlist else self.stall_s
             options["timeout"] = _CONNECT_TIMEOUT_S, silence_s
         address = "pipe:0" if self.kind == "pipe" else self.address
-        return av.open(address, "r", options=_STREAM_OPTIONS, **options)
+        # A playlist on disk must not reach the network.
+        reach = {"protocol_whitelist": "file"} if self.kind == "file" else {}
+        return av.open(address, "r", options=_STREAM_OPTIONS | reach, **options)
 
     def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[Arrival]:
         period_s = 1 / float(self.frame_rate or stream.guessed_rate or 25)

@@ -13,6 +13,7 @@ from roadsight.scoring.drives import Drive, Survey
 from roadsight.scoring.window import Reading
 
 TIME_COLUMNS = ("time_utc", "time_camera")
+_LAST_DATE_S = 9e9
 
 
 class _Origins(NamedTuple):
@@ -47,6 +48,7 @@ def complete_windows(
     camera_s = np.array([starts_s[id(survey)] for survey in surveys], float) + seconds
     camera_s[unknown | np.isfinite(utc_s)] = np.nan
     for name, times_s in zip(TIME_COLUMNS, (utc_s, camera_s), strict=True):
+        times_s[abs(times_s) > _LAST_DATE_S] = np.nan
         if np.isfinite(times_s).any():
             times = pd.to_datetime((times_s * 1000).round(), unit="ms", utc=name == "time_utc")
             scores = scores.assign(**{name: times.as_unit("ms")})

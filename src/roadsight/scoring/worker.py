@@ -15,7 +15,7 @@ import cv2
 
 from roadsight import __version__
 from roadsight.core.devices import usable_cores
-from roadsight.core.errors import InputError, RoadsightError, as_utf8, warn
+from roadsight.core.errors import InputError, RoadsightError, as_utf8, cause_of, warn
 from roadsight.core.model import Pixels
 from roadsight.core.storage import json_digest
 from roadsight.features.windows import window_frames
@@ -146,8 +146,7 @@ def _blaming(file: SourceFile) -> Iterator[None]:
     except (RoadsightError, CancelledError, Warning):
         raise
     except Exception as error:
-        why = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-        raise InputError(f"{file.location}: it cannot be read ({why}).") from None
+        raise InputError(f"{file.location}: it cannot be read ({cause_of(error)}).") from None
 
 
 def _embedded_gps(video: Recording) -> dict[str, Any] | None:

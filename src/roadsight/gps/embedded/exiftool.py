@@ -7,18 +7,19 @@ import subprocess
 from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from roadsight.gps.embedded.source import Source
 from roadsight.gps.records import own_log, playback_log
 from roadsight.gps.track import Log
 from roadsight.recordings.boxes import boxes
 
-_TAGS = ("GPSLatitude", "GPSLongitude", "GPSDateTime", "SampleTime")
+TAGS = ("GPSLatitude", "GPSLongitude", "GPSDateTime", "SampleTime")
 _LINE = re.compile(r"^\[(Doc[\d-]+)\] +(\w+) *: (.*)$", re.M)
 _TIMEOUT_S = 120
 _USUAL_BOXES = {b"ftyp", b"moov", b"mdat", b"wide", b"moof", b"mfra", b"sidx", b"styp"}
 _USUAL_BOXES |= {b"mvhd", b"trak", b"udta", b"meta", b"iods", b"mvex"}
-_SPARE_BYTES = 256
+_SPARE_BYTES, _TAG_BYTES = 256, 2048
 _NOT_GPS = re.compile("timecode|Core Media|GoPro")
 
 
@@ -27,10 +28,14 @@ def is_installed() -> bool:
 
 
 def read(source: Source) -> Log | None:
-    if not (_holds_more_than_footage(source) and (program := shutil.which("exiftool"))):
+    return ask(source.path) if _holds_more_than_footage(source) else None
+
+
+def ask(video: Path) -> Log | None:
+    if not (program := shutil.which("exiftool")):
         return None
     options = ["-ee", "-n", "-s", "-G3", "-m", "-api", "LargeFileSupport=1"]
-    command = [program, *options, *(f"-{tag}" for tag in _TAGS), str(source.path.absolute())]
+    command = [program, *options, *(f"-{tag}" for tag in TAGS), str(video.absolute())]
     with suppress(subprocess.TimeoutExpired):
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_S
@@ -40,7 +45,7 @@ def read(source: Source) -> Log | None:
 
 
 def parse(listing: str) -> Log | None:
-    documents: dict[str, dict[str, float]] = defaultdict(lambda: dict.fromkeys(_TAGS, math.nan))
+    documents: dict[str, dict[str, float]] = defaultdict(lambda: dict.fromkeys(TAGS, math.nan))
     for document, tag, text in _LINE.findall(listing):
         with suppress(ValueError):
             documents[document][tag] = _utc_s(text) if tag == "GPSDateTime" else float(text)
@@ -66,10 +71,11 @@ def _holds_more_than_footage(source: Source) -> bool:
         return any(not _NOT_GPS.search(str(one.metadata)) for one in others)
     top = list(boxes(source.file))
     inner = [one for box in source.boxes(b"moov") for one in boxes(source.file, box.body, box.end)]
-    notes = [*source.boxes(b"moov", b"udta")]
+    notes = sum(box.end - box.body for box in source.boxes(b"moov", b"udta"))
     unusual = [box for box in top + inner if box.kind not in _USUAL_BOXES]
     listed = sum(entry.size for stream in streams for entry in stream.index_entries)
     spare = sum(box.end - box.body for box in top if box.kind == b"mdat") - listed
     trailer = source.path.stat().st_size - (top[-1].end if top else 0)
-    sizes = [box.end - box.body for box in unusual + notes]
-    return max(spare, trailer, sum(sizes)) > _SPARE_BYTES
+    # Phones leave much padding, which is all zeros.
+    filled = sum(len(box.read(source.file, _TAG_BYTES).strip(b"\0")) for box in unusual)
+    return max(spare, trailer, filled) > _SPARE_BYTES or notes > _TAG_BYTES

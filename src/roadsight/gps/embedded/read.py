@@ -6,7 +6,7 @@ from roadsight.gps.embedded import blackvue, camm, exiftool, gopro, novatek, sub
 from roadsight.gps.embedded.source import Source
 from roadsight.gps.track import Log
 from roadsight.recordings.base import Recording
-from roadsight.recordings.container import open_container
+from roadsight.recordings.container import open_container, picture_stream
 
 _READERS = (gopro, camm, novatek, blackvue, tesla, subtitles, exiftool)
 
@@ -20,5 +20,6 @@ def embedded_log(recording: Recording) -> Log | None:
 
 def read_embedded(video: Path) -> Log | None:
     with open_container(video, header_only=True) as container, video.open("rb") as file:
+        picture_stream(container, str(video))
         source = Source(video, file, container)
         return next(filter(None, (reader.read(source) for reader in _READERS)), None)

@@ -18,7 +18,7 @@ _FLOATS = {1: struct.Struct("<d"), 5: struct.Struct("<f")}
 
 
 def read(source: Source) -> Log | None:
-    if not (source.is_mp4 and source.container.streams.video):
+    if not source.is_mp4:
         return None
     stream = source.container.streams.video[0]
     # A parked car writes no messages, so look all through the file.

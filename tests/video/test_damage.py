@@ -1,0 +1,81 @@
+"""Whatever is lost from a file, no frame is given out under a wrong time, and the loss is known."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from footage import read_counter, write_counter
+
+from roadsight.recordings.video import Video
+
+COUNT, RATE = 500, 25
+H264 = "-c:v libx264 -preset ultrafast -g 25"
+FORMS = {
+    "mjpeg.avi": "-c:v mjpeg -c:a pcm_s16le",
+    "h264.avi": f"{H264} -c:a pcm_s16le",
+    "reordered.avi": f"{H264} -bf 2 -c:a pcm_s16le",
+    "sound.mkv": f"{H264} -c:a aac",
+    "sound.ts": f"{H264} -c:a aac",
+    "sound.flv": f"{H264} -c:a aac",
+    "fragmented.mp4": f"{H264} -c:a aac -movflags frag_keyframe+empty_moov",
+    "program.mpg": "-c:v mpeg2video -q:v 2 -g 12 -an",
+    "bare.h264": f"{H264} -an",
+}
+
+
+@pytest.fixture(scope="module")
+def forms(tmp_path_factory, ffmpeg):
+    folder = tmp_path_factory.mktemp("forms")
+    command = [ffmpeg, "-v", "error", "-i", write_counter(folder / "counter.mp4", COUNT, RATE)]
+    command += ["-f", "lavfi", "-i", f"sine=d={COUNT / RATE}:r=8000"]
+    for name, options in FORMS.items():
+        command += [*options.split(), folder / name]
+    subprocess.run(command, check=True)
+    return {name: (folder / name).read_bytes() for name in FORMS}
+
+
+def opened(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    return Video(tmp_path / name)
+
+
+def sound_seconds(video):
+    """The seconds that pass for whole, each of which must show its own frame."""
+    whole = [at for at in range(int(video.duration_s)) if video.is_intact(at, at + 1)]
+    frames = video.read(np.add(whole, 0.4))
+    shown = np.array(read_counter(frames.pixels))[~frames.damaged]
+    whole = np.array(whole)[~frames.damaged]
+    assert shown == pytest.approx(whole * RATE + 10, abs=3)
+    return whole.tolist()
+
+
+def zeroed(data, first, last):
+    start, end = int(first * len(data)), int(last * len(data))
+    return data[:start] + bytes(end - start) + data[end:]
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_whole_file_is_whole(forms, tmp_path, name):
+    video = opened(tmp_path, name, forms[name])
+    assert not video.cut_short and not video.unknown_speed
+    assert sound_seconds(video) == list(range(20))
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_footage_after_a_hole_keeps_its_time(forms, tmp_path, name):
+    video = opened(tmp_path, name, zeroed(forms[name], 0.4, 0.6))
+    whole = sound_seconds(video)
+    assert 2 in whole and 10 not in whole
+    # A bare stream does not say how much is missing.
+    assert video.cut_short if name == "bare.h264" else 18 in whole
+
+
+@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("fault", ["cut", "zeroed tail", "hole and cut"])
+def test_an_early_end_is_known(forms, tmp_path, name, fault):
+    data = zeroed(forms[name], 0.3, 0.45) if "hole" in fault else forms[name]
+    data = data[: len(data) * 7 // 10 | 1] if "cut" in fault else zeroed(data, 0.7, 1)
+    video = opened(tmp_path, name, data)
+    assert 1 in sound_seconds(video)
+    states_no_length = name in ("program.mpg", "bare.h264")
+    assert video.cut_short or (states_no_length and "cut" in fault)
