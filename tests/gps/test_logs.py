@@ -92,6 +92,7 @@ def test_a_table_that_is_no_log_is_passed_over_unless_named(video):
         ("a.gpx", "<gpx><trk>", "cannot be read"),
         ("a.gpx", '<gpx><trk><trkseg><trkpt lat="1" lon="1"/></trkseg></trk></gpx>', "with times"),
         ("a.kml", "<kml><Track><when>9024-01-01</when><coord>4 50</coord></Track></kml>", "times"),
+        ("a.csv", "lat,lon\n50,4\n", "a column of times"),
         ("a.fit", "hello", "FIT file cannot be read"),
         ("a.geojson", "[]", "not GeoJSON"),
         ("a.nmea", "hello", "no NMEA"),

@@ -29,6 +29,7 @@ from roadsight.scoring.saved import read_results
 from roadsight.scoring.sources import SourceFile, find_sources
 from roadsight.scoring.subtitles import subtitle_files
 
+MANUAL = Path(__file__).parents[2] / "docs/gps.md"
 FAULTY_DECODER = """
 import os, av
 opened = av.open
@@ -164,13 +165,16 @@ def test_an_error_while_scoring_is_its_files_failure(street, monkeypatch):
         assert roadsight.score(street)["status"].tolist() == ["damaged"] * 2
 
 
-def test_times_reach_the_tables_the_route_and_the_subtitles(street, tmp_path):
+def test_times_reach_the_tables_the_route_and_the_subtitles(street, tmp_path, monkeypatch):
     (tmp_path / "card/DCIM").mkdir(parents=True)
     for number, first_s in enumerate((0, 4, 900)):
         video = write_drive(tmp_path / f"card/DCIM/FILE000{number}.MP4", 4)
         dashcams.novatek(video, fixes(np.arange(first_s, first_s + 4)))
     copy(street, tmp_path / "card/20240310_080000.mp4")
-    out, options = tmp_path / "out", {"join": True, "subtitles": True, "report": False, "hop_s": 3}
+    out, options = (
+        tmp_path / "results",
+        {"join": True, "subtitles": True, "report": False, "hop_s": 3},
+    )
     scores = roadsight.score(tmp_path / "card", out=out, **options).set_index("video")
     joined = scores.loc["DCIM/FILE0000.MP4"]
     assert (joined["time_utc"] - START).dt.total_seconds().tolist() == [0, 3, 6]
@@ -184,6 +188,11 @@ def test_times_reach_the_tables_the_route_and_the_subtitles(street, tmp_path):
     cues = (out / "DCIM/FILE0001.vtt").read_text().split("\n\n")
     assert cues[1].startswith(f"00:00:00.000 --> 00:00:01.000\nLoad {joined['load'].iloc[1]:.1f}")
     assert cues[2].startswith("00:00:02.000 --> 00:00:04.000")
+    monkeypatch.chdir(tmp_path)
+    Path("heart.csv").write_text("time,bpm\n2024-03-10T00:59:59+01:00,70")
+    example = {}
+    exec(MANUAL.read_text("utf-8").split("```python")[1].split("```")[0], example)
+    assert example["both"]["load"].tolist() == [joined["load"].iloc[1]]
     roadsight.score(tmp_path / "card", out=out, **options | {"subtitles": False})
     assert not list(out.rglob("*.vtt*"))
 

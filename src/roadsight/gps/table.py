@@ -33,8 +33,7 @@ _ALIASES = {
 
 
 def read_gps_table(path: Path) -> Log:
-    layouts = [(time, "latitude", "longitude") for time in _TIME_COLUMNS]
-    whole = read_table(path, *layouts, aliases=_ALIASES)
+    whole = read_table(path, tuple(_ALIASES), aliases=_ALIASES)
     column, table, times = _best_clock(whole)
     # What stands in a first row that has no time is its column's unit.
     units = {} if table.cells.index[0] == whole.cells.index[0] else whole.cells.iloc[0].to_dict()
@@ -75,7 +74,8 @@ def _best_clock(table: Table) -> tuple[str, Table, Times]:
         except InputError as error:
             errors.append(error)
     if not readings:
-        raise errors[0]
+        needed = "a column of times is needed, such as timestamp, time, time_s or frame"
+        raise next(iter(errors), InputError(f"{table.path}: {needed}."))
     return min(readings, key=lambda one: (one[2].clock != "epoch", one[2].clock != "time of day"))
 
 

@@ -19,6 +19,7 @@ def time_lapse_pace(log: Log, video: Path, recording: Recording, camera_s: float
     span_s, duration_s = last_s - first_s, recording.duration_s
     if span_s < LEAST_TIME_LAPSE * duration_s + SAME_MOMENT_S or recording.is_still:
         return 1.0
+    span_s += log.step_s
     nearest = min(_USUAL_PACES, key=lambda pace: abs(pace * duration_s - span_s))
     is_usual = abs(nearest * duration_s - span_s) <= log.step_s + nearest / recording.frame_rate
     pace = float(nearest) if is_usual else span_s / duration_s

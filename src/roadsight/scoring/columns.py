@@ -51,7 +51,7 @@ def complete_windows(
         times_s[abs(times_s) > _LAST_DATE_S] = np.nan
         if np.isfinite(times_s).any():
             times = pd.to_datetime((times_s * 1000).round(), unit="ms", utc=name == "time_utc")
-            scores = scores.assign(**{name: times.as_unit("ms")})
+            scores = scores.assign(**{name: times.as_unit("us")})
     return scores
 
 
