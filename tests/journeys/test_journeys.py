@@ -45,10 +45,22 @@ def follow(page, run_cli, browser=None):
         arguments = shlex.split(line)[1:]
         if "serve" in arguments:
             serve_and_judge(arguments, browser)
+        elif "view" in arguments:
+            watch(arguments)
         else:
             result = run_cli(*arguments)
             assert result.returncode == 0, f"{line}\n{result.stderr}"
             assert "\x1b" not in result.stdout + result.stderr, "a pipe gets no progress bars"
+
+
+def watch(arguments):
+    command = [sys.executable, "-m", "roadsight", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
+        try:
+            link = viewer.stdout.readline().split()[-1]
+            httpx.get(f"{link}drives/0/video?at=0", timeout=60).raise_for_status()
+        finally:
+            viewer.kill()
 
 
 def serve_and_judge(arguments, browser):
@@ -88,7 +100,7 @@ def write_gps(path, seconds):
 
 
 def test_the_analyst(run_cli):
-    for day, start_s in (("monday", 14), ("tuesday", 4)):
+    for day, start_s in (("monday", 16), ("tuesday", 4), ("wednesday", 16)):
         write_street(Path(f"drives/{day}.mp4"), start_s, 8)
         write_gps(f"drives/{day}.csv", 8)
     follow("analyst.md", run_cli)

@@ -38,7 +38,7 @@ class Footage:
     heat: dict[int, Floats]
     """For some of those, an occlusion map the size of a frame."""
     thumbnails: dict[str, list[Thumbnail]]
-    """By drive. They are too small to show a face or a plate."""
+    """By drive, for timelines, places and the least demanding moments."""
 
     def thumbnail_of(self, video: str, start_s: float) -> str | None:
         """The window's own picture, and never another moment's."""
