@@ -131,6 +131,11 @@ def test_a_side_log_that_starts_before_lock_fits_a_video_with_no_clock(video):
     assert_right(place(video))
 
 
+def test_camm_may_count_from_1970(video):
+    samples = [dashcams.camm_sample(*one) for one in fixes(SECONDS, shift_s=315_964_800 - 18)]
+    assert_right(place(dashcams.add_track(video, samples, b"camm", b"camm")))
+
+
 def test_scrambled_positions_are_not_believed(video, without_exiftool):
     assert read_embedded(dashcams.novatek(video, fixes(SECONDS, 30.0 * SECONDS))) is None
 

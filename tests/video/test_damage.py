@@ -1,7 +1,9 @@
 """Whatever is lost from a file, no frame is given out under a wrong time, and the loss is known."""
 
+import io
 import subprocess
 
+import av
 import numpy as np
 import pytest
 from footage import read_counter, write_counter
@@ -17,6 +19,7 @@ FORMS = {
     "sound.mkv": f"{H264} -c:a aac",
     "sound.ts": f"{H264} -c:a aac",
     "sound.flv": f"{H264} -c:a aac",
+    "sound.wmv": "-c:v wmv2 -q:v 2 -c:a wmav2 -ar 16000",
     "fragmented.mp4": f"{H264} -c:a aac -movflags frag_keyframe+empty_moov",
     "program.mpg": "-c:v mpeg2video -q:v 2 -g 12 -an",
     "bare.h264": f"{H264} -an",
@@ -79,3 +82,18 @@ def test_an_early_end_is_known(forms, tmp_path, name, fault):
     assert 1 in sound_seconds(video)
     states_no_length = name in ("program.mpg", "bare.h264")
     assert video.cut_short or (states_no_length and "cut" in fault)
+
+
+@pytest.mark.parametrize("kept", [6, 60, 110])
+def test_a_cut_inside_a_fragments_header_keeps_the_earlier_fragments(forms, tmp_path, kept):
+    data = forms["fragmented.mp4"]
+    video = opened(tmp_path, "a.mp4", data[: data.index(b"moof", len(data) // 2) + kept])
+    assert video.cut_short and 8 in sound_seconds(video)
+
+
+def test_a_hole_that_begins_in_a_timestamp_does_not_restart_the_clock(forms, tmp_path):
+    data = forms["sound.mkv"]
+    with av.open(io.BytesIO(data)) as container:
+        block = [packet.pos for packet in container.demux(video=0)][220]
+    damaged = data[: block + 1] + bytes(8000) + data[block + 8001 :]
+    assert 18 in sound_seconds(opened(tmp_path, "a.mkv", damaged))

@@ -27,7 +27,7 @@ class Box(NamedTuple):
 
 class Fragments(NamedTuple):
     holes: tuple[tuple[int, int], ...] = ()
-    """Ranges of bytes between whole fragments."""
+    """Ranges of bytes that hold no whole fragment. FFmpeg refuses a file that ends in a header."""
     cut_short: bool = False
 
 
@@ -73,7 +73,7 @@ def _fragments(path: Path, size: int, _modified: int) -> Fragments:
                 return Fragments(tuple(holes))
             broken = last.start if last.kind == b"moof" else last.end
             start = _next_fragment(file, last.end) if last.end < size else size
-            if _LONG_HEADER.size <= start - broken and start < size:
+            if _LONG_HEADER.size <= start - broken or last.kind == b"moof":
                 holes.append((broken, start))
     return Fragments(tuple(holes), cut_short=True)
 

@@ -16,6 +16,7 @@ HOLE = bytes(512)
 _AVI_CHUNK_HEADER = 8
 _TS_PACKET_SIZES = (188, 192, 204)
 _STATE_THEIR_LENGTH = ("matroska,webm", "flv", "asf")
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _NEVER_END_IN_ZEROS = ("mpegts", "mpeg", "matroska,webm", "flv", "h264", "hevc")
 
 
@@ -70,6 +71,8 @@ def ends_early(
         return True
     if kind == "mpegts":
         return all(path.stat().st_size % size for size in _TS_PACKET_SIZES)
+    if kind == "asf" and _stated_asf_size(path) > path.stat().st_size:
+        return True
     if kind in _STATE_THEIR_LENGTH:
         return (container.duration or 0) / av.time_base > last_packet_s + 2 * MIN_GAP_S
     if "mp4" in kind and fragments(path).cut_short:
@@ -77,6 +80,11 @@ def ends_early(
     # FFmpeg shortens an AVI's duration to what is left of it.
     ticks = stream.frames if kind == "avi" else stream.duration or 0
     return count < stream.frames and ticks * tick_s > length_s + 2 * MIN_GAP_S
+
+
+def _stated_asf_size(path: Path) -> int:
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(65_536).partition(_ASF_PROPERTIES)[2][24:32], "little")
 
 
 def _ends_in_zeros(path: Path) -> bool:

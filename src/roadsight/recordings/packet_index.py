@@ -90,7 +90,8 @@ def index_packets(container: InputContainer, stream: VideoStream, path: Path) ->
     steps = np.diff(np.sort(shown_s))
     if (steps > 0).any():
         period_s = _typical_step(steps[steps > 0])
-    shown_s, one_clock = _join_clocks(shown_s, decoded_s, period_s)
+    # A hole may have taken half of a timestamp, which is then no restart of the clock.
+    shown_s, one_clock = _join_clocks(shown_s, np.where(lost, np.nan, decoded_s), period_s)
 
     numbers = np.arange(len(keys))
     visible = (numbers >= entries[0]) & (hidden == 0) & (shown_s >= shown_s[entries[0]])

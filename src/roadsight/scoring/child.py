@@ -89,7 +89,9 @@ class _Child:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._waiting: dict[int, Future[Any]] = {}
         self._numbers, self._sending, self._changing = count(), threading.Lock(), threading.Lock()
-        self._began = self.has_ended = False
+        self.has_ended = False
+        self._end: Exception = RoadsightError(f"{sys.executable}: a process could not be started.")
+        """What its ending means. The child's first message replaces this."""
         self._send((scratch / "model", store, device))
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -98,7 +100,7 @@ class _Child:
         reply: Future[Any] = Future()
         with self._changing:
             if self.has_ended:
-                raise self._end()
+                raise self._end
             number = next(self._numbers)
             self._waiting[number] = reply
         self._send((number, task))
@@ -126,19 +128,14 @@ class _Child:
 
     def _listen(self) -> None:
         with suppress(EOFError, pickle.UnpicklingError):
-            self._began = pickle.load(self._replies)
+            self._end = pickle.load(self._replies)
             while True:
                 number, reply = pickle.load(self._replies)
                 self._waiting.pop(number).set_result(reply)
         with self._changing:
             self.has_ended = True
             for waiting in self._waiting.values():
-                waiting.set_exception(self._end())
-
-    def _end(self) -> Exception:
-        if self._began:
-            return _Crashed()
-        return RoadsightError(f"{sys.executable}: a process to decode in could not be started.")
+                waiting.set_exception(self._end)
 
 
 def serve() -> None:
@@ -148,7 +145,6 @@ def serve() -> None:
     os.dup2(2, 1)
     sending, own = threading.Lock(), threading.local()
     model, store, device = pickle.load(sys.stdin.buffer)
-    worker = Worker(LoadModel.load(model, device=device), store)
 
     def send(message: object) -> None:
         with sending, suppress(BrokenPipeError):
@@ -168,7 +164,11 @@ def serve() -> None:
             getattr(own, "notices", []).append(str(message))
 
     warnings.showwarning = keep  # type: ignore[assignment]
-    send(True)
+    try:
+        worker = Worker(LoadModel.load(model, device=device), store)
+    except RoadsightError as error:
+        return send(error)
+    send(_Crashed())
     threads: list[threading.Thread] = []
     with suppress(EOFError, pickle.UnpicklingError):
         while True:

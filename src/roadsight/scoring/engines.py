@@ -25,7 +25,8 @@ def local_engine(worker: Worker, files: list[SourceFile], device: str) -> Iterat
     """Several files are decoded in a second process, unless something exists only in this one."""
     is_built_in = type(worker.model.extractor).__module__.startswith("roadsight.")
     if len(files) > 1 and is_built_in and not any(file.recording for file in files):
-        with guarded(worker, device) as guard:
+        # A model that was opened beforehand has its own device.
+        with guarded(worker, getattr(worker.model.extractor, "device", device)) as guard:
             yield LocalEngine(worker, guard.run)
     else:
         yield LocalEngine(worker, worker.run)
