@@ -97,3 +97,16 @@ def test_a_hole_that_begins_in_a_timestamp_does_not_restart_the_clock(forms, tmp
         block = [packet.pos for packet in container.demux(video=0)][220]
     damaged = data[: block + 1] + bytes(8000) + data[block + 8001 :]
     assert 18 in sound_seconds(opened(tmp_path, "a.mkv", damaged))
+
+
+def test_a_short_hole_spoils_the_frames_that_lean_on_it(forms, tmp_path):
+    for first in np.linspace(0.3, 0.5, 8):
+        video = opened(tmp_path, "a.ts", zeroed(forms["sound.ts"], first, first + 0.015))
+        assert 17 <= len(sound_seconds(video)) < 20
+
+
+@pytest.mark.parametrize("name", ["sound.ts", "program.mpg"])
+def test_reading_goes_on_after_a_hole_of_megabytes(forms, tmp_path, name):
+    data, tenth = forms[name], len(forms[name]) // 1880 * 188
+    video = opened(tmp_path, name, data[: 4 * tenth] + bytes(188 * 20_000) + data[6 * tenth :])
+    assert 18 in sound_seconds(video)

@@ -23,6 +23,7 @@ _OPTIONS = {
     "fflags": "-genpts",  # guessed times hide that a file has none
     "pattern_type": "none",  # a % in an image's name is not a sequence
     "max_pixels": str(MAX_PICTURE_PIXELS),
+    "resync_size": str(2**31 - 1),  # a transport stream would end at a hole of over 64 kB
 }
 # PyAV 18 fails on a tag that is not UTF-8 unless told otherwise. Later ones have no such option.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}

@@ -14,6 +14,7 @@ MIN_GAP_S = 0.5
 HOLE = bytes(512)
 """No coded picture holds so many zeros in a row."""
 _AVI_CHUNK_HEADER = 8
+_MOST_READ = 8 << 20
 _TS_PACKET_SIZES = (188, 192, 204)
 _STATE_THEIR_LENGTH = ("matroska,webm", "flv", "asf")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
@@ -37,6 +38,22 @@ def first_avi_hole(path: Path, starts: np.ndarray, ends: np.ndarray) -> float:
         holes = list(filter(is_zeroed, apart))
     # Some cameras pad every chunk with zeros.
     return holes[0] if 0 < len(holes) < len(starts) / 20 else np.inf
+
+
+def ts_holes(path: Path, places: np.ndarray, skips: np.ndarray) -> list[int]:
+    """Of the packets after which frames are missing, those that zeros follow in the file.
+
+    A camera may drop frames too, and then the next ones are sound.
+    """
+    with path.open("rb") as file:
+
+        def is_zeroed(packet: int) -> bool:
+            start, end = int(places[max(packet - 1, 0)]), int(places[packet + 1])
+            file.seek(start)
+            # No stretch of a transport stream is so long without a sync byte.
+            return bytes(max(_TS_PACKET_SIZES)) in file.read(np.clip(end - start, 0, _MOST_READ))
+
+        return list(filter(is_zeroed, skips.tolist()))
 
 
 def counted_times(stamps_s: np.ndarray, period_s: float) -> tuple[np.ndarray, np.ndarray]:

@@ -90,6 +90,10 @@ def index_packets(container: InputContainer, stream: VideoStream, path: Path) ->
     steps = np.diff(np.sort(shown_s))
     if (steps > 0).any():
         period_s = _typical_step(steps[steps > 0])
+    if kind == "mpegts":
+        skips = np.flatnonzero(np.diff(decoded_s) > 1.5 * period_s)
+        for packet in damage.ts_holes(path, places, skips):
+            lost[packet : packet + 2] = 1
     # A hole may have taken half of a timestamp, which is then no restart of the clock.
     shown_s, one_clock = _join_clocks(shown_s, np.where(lost, np.nan, decoded_s), period_s)
 
