@@ -22,9 +22,9 @@ import roadsight
 from roadsight.core.devices import choose_device, fastest_dtype, usable_cores
 from roadsight.driver.batches import BATCH
 from roadsight.driver.dataset import Dataset
-from roadsight.driver.model import PAPER_SIZE, DriverModel
+from roadsight.driver.model import DriverModel
 from roadsight.driver.networks import build_network
-from roadsight.driver.settings import Settings
+from roadsight.driver.settings import PAPER_SIZE, Settings
 from roadsight.driver.trainer import Trainer
 from roadsight.recordings.base import Recording
 from roadsight.recordings.open import open_recording

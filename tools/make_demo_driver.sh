@@ -3,5 +3,8 @@
 set -eu
 world=$(mktemp -d)
 trap 'rm -r "$world"' EXIT
-roadsight simulate -o "$world/world" --minutes 10 --seed 1
-roadsight driver train "$world/world" -o src/roadsight/driver/demo.safetensors --epochs 3 --device cpu
+roadsight simulate -o "$world/usual" --minutes 7 --seed 1
+# Faster and shuffled clips look like fast driving, so the network has to have seen some.
+roadsight simulate -o "$world/fast" --minutes 4 --seed 11 --pace 2.5
+roadsight driver train "$world/usual" "$world/fast" -o src/roadsight/driver/demo.safetensors \
+    --epochs 3 --device cpu

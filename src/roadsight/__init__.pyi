@@ -1,5 +1,6 @@
 from .api.clips import clips as clips
 from .api.demo import demo as demo
+from .api.driver import drive as drive
 from .api.driver import evaluate_driver as evaluate_driver
 from .api.driver import export_driver as export_driver
 from .api.driver import predict_driver as predict_driver

@@ -38,6 +38,7 @@ FUNCTIONS = {
     "driver train a -o out": "train_driver",
     "driver evaluate a b -o out": "evaluate_driver",
     "driver predict a b -o out": "predict_driver",
+    "driver drive a -o out": "drive",
     "driver export a -o out": "export_driver",
 }
 OTHER_VALUES = {"--device": "cpu", "--engine": "ray", "--strategy": "even", "--method": "online"}

@@ -1,14 +1,13 @@
 import json
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 
 import roadsight
 from roadsight.core.errors import InputError
 from roadsight.core.model import VideoModel
-from roadsight.driver.model import DEMO_FILE, DriverModel
+from roadsight.driver.model import BUILT_IN, DriverModel
 from roadsight.recordings.writer import write_video
 from roadsight.simulator.drive import WorldDrive
 
@@ -27,11 +26,11 @@ def world(tmp_path_factory):
 
 def test_demo_predicts_an_unseen_world(demo):
     assert isinstance(demo, VideoModel)
-    assert DEMO_FILE.stat().st_size < 4e6
+    assert BUILT_IN["demo"].stat().st_size < 4e6
     drive, starts_s = WorldDrive(seconds=200, seed=77), np.arange(0, 195, 4.0)
     predicted = demo.predict(np.stack([drive.window(demo.spec, start) for start in starts_s]))
     for name, signal in drive.signals.items():
-        truth = signal.at(starts_s[:, None] + demo.future_times_s)
+        truth = signal.at(starts_s[:, None] + np.arange(10, 20) / 20)
         assert 1 - np.mean((predicted[name] - truth) ** 2) / truth.var() > 0.9
 
 
@@ -70,14 +69,3 @@ def test_unusable_video_is_named(demo, tmp_path):
         roadsight.evaluate_driver(demo, video)
     with pytest.raises(InputError, match="part of the input"):
         roadsight.predict_driver(demo, video, out=video)
-
-
-def test_the_exported_graph_matches_at_another_batch_size(demo, tmp_path):
-    roadsight.export_driver("demo", out=tmp_path / "demo.onnx")
-    windows = np.stack([WorldDrive(seconds=9).window(demo.spec, start) for start in (1, 4, 7)])
-    # Built here as a user would: channels by time, camera, then colour.
-    frames = windows.transpose(0, 1, 2, 5, 3, 4).reshape(3, 60, 94, 168) / np.float32(255) - 0.5
-    session = onnxruntime.InferenceSession(tmp_path / "demo.onnx")
-    exported = session.run(["steer", "throttle"], {"frames": frames})
-    assert np.allclose(exported, list(demo.predict(windows).values()), atol=1e-4)
-    assert 'layout = "N(TSC)HW"' in (tmp_path / "demo.toml").read_text()

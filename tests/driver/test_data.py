@@ -85,12 +85,13 @@ def test_scores_of_known_predictions():
     level = random.normal(size=(9000, 2, 1))
     truth = level + np.tile([1, -1], 5)
     predicted = level + random.normal(size=level.shape) * [[0.5], [1.0]] + np.zeros(10)
+    predicted, truth = ({"steer": one[:, 0], "throttle": one[:, 1]} for one in (predicted, truth))
     metrics = score_controls(predicted, truth, {"steer": 0.0, "throttle": 1.0})
     assert metrics["steer_r2"] == pytest.approx(0.75, abs=0.01)
     assert metrics["steer_r2_all_steps"] == pytest.approx(1 - 1.25 / 2, abs=0.02)
     assert metrics["steer_r2_interval"][0] < metrics["steer_r2"] < metrics["steer_r2_interval"][1]
     assert metrics["throttle_r2_predicting_mean"] == pytest.approx(-1, abs=0.05)
     assert (metrics["steer_status"], metrics["throttle_status"]) == ("learned", "not learned")
-    truth[:, 1] = 0.3
+    truth["throttle"][:] = 0.3
     metrics = score_controls(predicted, truth, {"steer": 0.0, "throttle": 0.3})
     assert (metrics["throttle_status"], metrics["throttle_r2"]) == ("constant", None)

@@ -16,7 +16,7 @@ def test_a_version_1_model_opens(tmp_path):
     data = gzip.decompress((FIXTURES / "driver_v1.safetensors.gz").read_bytes())
     (tmp_path / "model").write_bytes(data)
     model = DriverModel.load(tmp_path / "model", device="cpu")
-    assert (model.spec.cameras, model.future_times_s[0], model.seen.tolist()) == (1, 1.0, [7])
+    assert (model.spec.cameras, model.spec.duration_s, model.seen.tolist()) == (1, 1.0, [7])
     predicted = model.predict(np.zeros((1, 10, 1, 94, 168, 3), np.uint8))
     assert predicted["throttle"].tolist() == [list(range(10, 20))]
     with pytest.raises(InputError, match="reads windows of shape"):

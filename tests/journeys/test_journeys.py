@@ -21,6 +21,7 @@ PAGES = Path(__file__).parents[2] / "docs/journeys"
 SMALLER = {
     "--minutes 5": "--minutes 0.6",
     "--minutes 8": "--epochs 1",
+    "--minutes 2 -o drive/": "--minutes 0.02 -o drive/",
     "--windows 60": "--windows 10 --speed 2 --no-units",
     "--count 300": "--count 12",
     "serve study/": "serve study/ --port 0",
@@ -134,6 +135,8 @@ def test_the_network_builder(run_cli):
     assert "steer_r2" in json.loads(Path("evaluation/metrics.json").read_text())
     assert set(pd.read_csv("probe/slopes.csv")["output"]) == {"steer", "throttle"}
     assert json.loads(Path("why/map.json").read_text())["output"] == "steer"
+    assert json.loads(Path("drive/metrics.json").read_text())["expert"]["autonomy"] == 1
+    assert Path("roadsight_pilot.py").is_file()
 
 
 def test_a_joined_drives_peak_can_be_explained(run_cli):

@@ -25,7 +25,7 @@ def steering(*limits, **changes):
     return wrap(Steer(*limits), ["steer"], **changes)
 
 
-def test_only_steady_and_well_predicted_windows_are_kept():
+def test_one_set_is_steady_and_well_predicted_and_the_other_is_not_chosen():
     class Jolting(Drift):
         @property
         def signals(self):
@@ -33,20 +33,22 @@ def test_only_steady_and_well_predicted_windows_are_kept():
             jolts = np.sin(steer.times_s * 9) * (steer.times_s < 150)
             return {"steer": Signal(steer.times_s, steer.values + jolts)}
 
-    result = roadsight.probe(steering(-0.2, 9), Jolting(logged=True), windows=20, speeds=[2])
-    starts = result.windows["start_s"]
-    assert len(starts) == 20
-    assert starts.min() > 148
-    assert Drift.velocity(starts + 0.75).min() > -0.65
-    assert {"right", "straight"} <= set(result.windows["label"])
-    assert "Kept 20 windows" in result.selection
-    assert "poorly predicted" in result.selection
+    result = roadsight.probe(steering(-0.5, 9), Jolting(logged=True), windows=21, speeds=[2])
+    selected, unselected = (
+        result.windows[result.windows["set"].isin([name, "both"])]
+        for name in ("selected", "unselected")
+    )
+    assert selected["start_s"].min() > 148 > unselected["start_s"].median() / 2
+    assert Drift.velocity(selected["start_s"] + 0.5).min() > -0.96
+    assert Drift.velocity(unselected["start_s"] + 0.5).min() < -0.96
+    assert selected["label"].value_counts().tolist() == [7, 7, 7]
+    assert "21 selected for steady controls and good predictions; 21 unselected" in result.selection
 
 
 def test_a_model_that_predicts_nothing_is_still_probed_with_a_warning():
-    with pytest.warns(RoadsightWarning, match="poorly predicted ones were used"):
+    with pytest.warns(RoadsightWarning, match="does not predict the logged steer"):
         result = roadsight.probe(steering(5, 9), Drift(logged=True), windows=10, speeds=[2])
-    assert len(result.windows) == 10
+    assert result.windows["set"].isin(["selected", "both"]).sum() == 10
 
 
 def test_each_frame_is_read_once_and_no_window_spans_a_gap():
@@ -139,7 +141,7 @@ def test_a_seed_repeats_a_run():
         ({"speeds": [float("nan")]}, "outside the range"),
         ({"fields": ["nowhere:1"]}, "one of the layers hidden, head"),
         ({"fields": ["hidden:12"]}, "must be 0 to 11"),
-        ({"recordings": []}, "only demo needs none"),
+        ({"recordings": []}, "only demo and pilot need none"),
         ({"recordings": Drift(seconds=FRAMES / RATE)}, "holds 1 of the model's 0.6 s windows"),
     ],
 )

@@ -1,18 +1,26 @@
-"""Training, evaluating, running and exporting driving networks."""
+"""Training, evaluating, running and exporting driving networks, and letting them drive."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from roadsight.api.models import model_name, open_model
+from roadsight.closed_loop.filming import film
+from roadsight.closed_loop.run import DriveResult, run_drive
 from roadsight.core import defaults
 from roadsight.core.arguments import as_list, public
+from roadsight.core.devices import choose_device
 from roadsight.core.extras import require_extra
+from roadsight.core.model import VideoModel
 from roadsight.core.storage import PathLike, json_bytes
-from roadsight.driver import prediction
+from roadsight.driver.controls import require_driver
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
-from roadsight.driver.settings import STEPS, Settings
+from roadsight.driver.prediction import Forecast, Predictor
+from roadsight.driver.schooling import schooling_of
+from roadsight.driver.settings import DRIVEN_MINUTES, PAPER_SIZE, Settings
 from roadsight.outputs.checks import (
     check_model_output,
     check_output,
@@ -20,11 +28,12 @@ from roadsight.outputs.checks import (
     check_table_output,
 )
 from roadsight.outputs.record import publish
-from roadsight.recordings.base import CONTROLS, Recording
+from roadsight.recordings.base import Recording
 from roadsight.recordings.find import files_in
 from roadsight.recordings.logs.donkey import is_tub
 from roadsight.recordings.logs.videos import TABLE_SUFFIXES, table_for
 from roadsight.recordings.open import Source, Sources, open_logs, open_recording
+from roadsight.simulator.courses import require_length
 from roadsight.tables.writer import table_bytes, write_table
 
 
@@ -39,6 +48,8 @@ def train_driver(
     mono: bool = False,
     mirror: bool = True,
     frame_rate: float | None = None,
+    height: int = PAPER_SIZE[0],
+    width: int = PAPER_SIZE[1],
     seed: int = defaults.SEED,
     device: str = defaults.DEVICE,
 ) -> DriverModel:
@@ -51,6 +62,7 @@ def train_driver(
         network: `squeezenet` reads ten frames, and `early` two.
         mono, mirror: use only the left camera; also train on mirror images.
         frame_rate: by default the logs' own, at most 30.
+        height, width: the size that pictures are stretched to. Half of each trains much faster.
         seed: for every random choice.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
@@ -65,6 +77,7 @@ def train_driver(
         mono=mono,
         mirror=mirror,
         frame_rate=frame_rate,
+        size=(height, width),
         seed=seed,
     )
     sources = as_list(logs)
@@ -80,7 +93,7 @@ def train_driver(
 
 @public
 def evaluate_driver(
-    model: PathLike | DriverModel,
+    model: PathLike | VideoModel,
     log: Source,
     *,
     out: PathLike | None = None,
@@ -90,32 +103,35 @@ def evaluate_driver(
     """Score a model on the windows of a log that share no frame with its training.
 
     Args:
-        model, log: a driving model or its file, and a driving log.
+        model, log: any model that `probe` takes and that gives steer or throttle, and a log.
         out: a folder for metrics.json, predictions.csv and report.html.
         include_seen: also score frames that training used.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["predictions.csv"], log, *_own_table(log))
-    driver, recording = _model(model, device), open_logs([log])[0]
-    result = prediction.compare(driver, recording, include_seen=include_seen)
+    driver, recording = _driver(model, device), open_logs([log])[0]
+    schooling = schooling_of(driver)
+    predictor = Predictor(driver, recording, choose_device(device))
+    result = predictor.compare(None if include_seen else schooling)
     metrics = {
         "version": 1,
-        "model": driver.architecture if isinstance(model, DriverModel) else Path(model).name,
+        "model": model_name(model),
         "log": recording.name,
-        "frame_rate": driver.frame_rate,
+        "frame_rate": predictor.frame_rate,
         "include_seen": include_seen,
+        "training_known": schooling is not None,
         "windows_left_out": result.left_out,
-        **score_controls(result.predicted, result.truth, driver.means),
+        **score_controls(result.predicted, result.truth, schooling.means if schooling else {}),
     }
     if out is not None:
         from roadsight.reports.driver import driver_report  # Matplotlib is slow to import
 
         rows = _table(result)
-        for index, name in enumerate(CONTROLS):
-            rows.insert(3 + index, f"true_{name}", result.truth[:, index].mean(1).round(6))
+        for place, (name, truth) in enumerate(result.truth.items(), 1 + len(result.truth)):
+            rows.insert(place, f"true_{name}", truth.mean(1).round(6))
         results = {
             "predictions.csv": table_bytes(rows),
-            "report.html": driver_report(rows, metrics),
+            "report.html": driver_report(rows, metrics, result.ahead_s),
             "metrics.json": json_bytes(metrics),
         }
         publish(out, "driver evaluate", results)
@@ -124,44 +140,86 @@ def evaluate_driver(
 
 @public
 def predict_driver(
-    model: PathLike | DriverModel,
+    model: PathLike | VideoModel,
     recording: Source,
     *,
     out: PathLike | None = None,
     device: str = defaults.DEVICE,
 ) -> pd.DataFrame:
-    """A row a window: its last frame's `time_s`, each control's mean, then its ten steps.
+    """A row a window: its last frame's `time_s`, each control's mean, then its steps.
 
     Args:
-        model, recording: a driving model or its file, and a log or a video.
+        model, recording: as for `evaluate_driver`; a video with no controls will do.
         out: a file for the table.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_table_output(out, model, recording, *_own_table(recording))
-    rows = _table(prediction.forecast(_model(model, device), open_recording(recording)))
+    predictor = Predictor(_driver(model, device), open_recording(recording), choose_device(device))
+    rows = _table(predictor.forecast())
     if out is not None:
         write_table(rows, out)
     return rows
 
 
 @public
-def export_driver(model: PathLike | DriverModel, *, out: PathLike) -> None:
+def drive(
+    model: PathLike | VideoModel,
+    *,
+    out: PathLike | None = None,
+    minutes: float = DRIVEN_MINUTES,
+    seed: int = defaults.SEED,
+    probe: bool = False,
+    device: str = defaults.DEVICE,
+) -> DriveResult:
+    """Let a model drive a road that no log shows. The result has `metrics`, `table` and `path`.
+
+    Args:
+        model: `pilot`, or any model that `probe` takes and that gives steer.
+        out: a folder for metrics.json, path.csv, drive.mp4 and report.html.
+        minutes, seed: how long it drives, and on which road.
+        probe: drive again with motion and stereo changed, to find which cues it needs.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+    """
+    check_output_folder(out, ["drive.mp4"])
+    require_length(60 * minutes)
+    driver = open_model(model, device=device)
+    result = run_drive(driver, model_name(model), seed=seed, seconds=60 * minutes, probe=probe)
+    if out is not None:
+        from roadsight.reports.drive import drive_report
+
+        videos = film(result)
+        results = {
+            "path.csv": table_bytes(result.path.round(4)),
+            "drive.mp4": videos["model"],
+            "report.html": drive_report(result, videos),
+            "metrics.json": json_bytes(result.metrics),
+        }
+        publish(out, "driver drive", results)
+    return result
+
+
+@public
+def export_driver(model: PathLike | DriverModel, *, out: PathLike, donkeycar: bool = False) -> None:
     """Save a model as ONNX, with a TOML file of the same name that declares its input.
 
     Args:
-        model, out: a driving model or its file, and the ONNX file to write.
+        model, out: a driving network that roadsight trained, and the ONNX file to write.
+        donkeycar: also write roadsight_pilot.py beside it, a part for Donkeycar's manage.py.
     """
     require_extra("exporting a driving network", "torch", "onnxscript")
-    from roadsight.driver.export import export_onnx
+    from roadsight.driver.export import export_onnx, write_donkeycar_part
 
     check_output(out, model)
-    export_onnx(_model(model, "cpu"), Path(out))
+    network = model if isinstance(model, DriverModel) else DriverModel.load(model, device="cpu")
+    export_onnx(network, Path(out))
+    if donkeycar:
+        write_donkeycar_part(Path(out).parent)
 
 
-def _model(model: PathLike | DriverModel, device: str) -> DriverModel:
-    if isinstance(model, DriverModel):
-        return model if device == "auto" else model.to(device)
-    return DriverModel.load(model, device=device)
+def _driver(model: PathLike | VideoModel, device: str) -> VideoModel:
+    opened = open_model(model, device=device)
+    require_driver(opened, model_name(model))
+    return opened
 
 
 def _own_table(log: Source) -> list[Path]:
@@ -174,13 +232,12 @@ def _own_table(log: Source) -> list[Path]:
 
 def _holds_predictions(table: Path) -> bool:
     with table.open("rb") as file:
-        return b"steer_10" in file.readline(1000)
+        return re.search(rb"\b(steer|throttle)_1\b", file.readline(1000)) is not None
 
 
-def _table(result: prediction.Forecast) -> pd.DataFrame:
+def _table(result: Forecast) -> pd.DataFrame:
     columns = {"time_s": result.times_s}
-    for index, name in enumerate(CONTROLS):
-        columns[name] = result.predicted[:, index].mean(1)
-    for index, name in enumerate(CONTROLS):
-        columns |= {f"{name}_{k + 1}": result.predicted[:, index, k] for k in range(STEPS)}
+    columns |= {name: steps.mean(1) for name, steps in result.predicted.items()}
+    for name, steps in result.predicted.items():
+        columns |= {f"{name}_{number}": step for number, step in enumerate(steps.T, 1)}
     return pd.DataFrame(columns, dtype=float).round(6)

@@ -1,4 +1,4 @@
-"""Opening any kind of model that the probes and occlusion maps accept."""
+"""Opening any kind of model for the commands that take any."""
 
 import os
 from pathlib import Path
@@ -8,17 +8,18 @@ from roadsight.core.errors import InputError
 from roadsight.core.model import VideoModel
 from roadsight.core.model_files import model_file_kind
 from roadsight.core.storage import PathLike
+from roadsight.driver.model import DriverModel
 from roadsight.probing.wrappers.check import check_model
-from roadsight.probing.wrappers.files import open_onnx_model, open_python_model
-
-_PICKLE_SUFFIXES = {".pt", ".pth", ".pt2", ".pkl", ".pickle", ".ckpt", ".bin", ".joblib"}
+from roadsight.probing.wrappers.files import GRAPH_SUFFIXES, open_graph_model, open_python_model
 
 
 def open_model(model: PathLike | VideoModel, *, device: str = defaults.DEVICE) -> VideoModel:
-    """Open `demo`, `starter`, a saved model, a `.py` or `.onnx` file, or pass on a `VideoModel`.
+    """Open a built-in or saved model, a `.py`, `.onnx` or `.tflite` file, or pass on a model.
 
     A user's own model is tried on a test pattern first.
     """
+    if isinstance(model, DriverModel):
+        return model if device == "auto" else model.to(device)
     if isinstance(model, VideoModel):
         own = model
     elif not isinstance(model, str | os.PathLike):
@@ -28,8 +29,8 @@ def open_model(model: PathLike | VideoModel, *, device: str = defaults.DEVICE) -
         )
     elif (suffix := Path(model).suffix.lower()) == ".py":
         own = open_python_model(Path(model))
-    elif suffix in (".onnx", ".toml"):
-        own = open_onnx_model(Path(model), device)
+    elif suffix in (*GRAPH_SUFFIXES, ".toml"):
+        own = open_graph_model(Path(model), device)
     else:
         return _open_saved(model, device)
     if device != "auto" and hasattr(own, "move_to"):
@@ -42,22 +43,13 @@ def model_name(model: PathLike | VideoModel) -> str:
     """What to call the model in a message or a report."""
     if isinstance(model, str | os.PathLike):
         return Path(model).name
+    if isinstance(model, DriverModel):
+        return model.architecture
     return type(getattr(model, "network", model)).__name__
 
 
 def _open_saved(model: PathLike, device: str) -> VideoModel:
-    try:
-        kind = model_file_kind(model)
-    except InputError:
-        if Path(model).suffix.lower() in _PICKLE_SUFFIXES and Path(model).is_file():
-            raise InputError(
-                f"{model}: a checkpoint can hold code, so roadsight does not open it. Load it in "
-                "a .py file that sets `model = roadsight.TorchModel(...)`, and name that file."
-            ) from None
-        raise
-    if kind == "driver":
-        from roadsight.driver.model import DriverModel
-
+    if model_file_kind(model) == "driver":
         return DriverModel.load(model, device=device)
     from roadsight.load.model import LoadModel
 

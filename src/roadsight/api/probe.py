@@ -13,10 +13,15 @@ from roadsight.core.devices import choose_device
 from roadsight.core.errors import InputError, warn
 from roadsight.core.extras import require_extra
 from roadsight.core.model import VideoModel
+from roadsight.core.model_files import is_built_in
 from roadsight.core.storage import PathLike
+from roadsight.driver.model import BUILT_IN
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
+from roadsight.recordings.base import Recording
 from roadsight.recordings.open import Sources, open_recordings
+from roadsight.simulator.drive import WorldDrive
+from roadsight.simulator.expert import demonstration
 from roadsight.tables.writer import table_bytes
 
 if TYPE_CHECKING:
@@ -24,7 +29,7 @@ if TYPE_CHECKING:
 
 _DEMO_SECONDS = 1200
 _DEMO_SEED = 9000
-"""Far from the seeds that `demo` was trained on."""
+"""Far from the seeds that `demo` and `pilot` were trained on."""
 
 
 @public
@@ -44,10 +49,11 @@ def probe(
     """Find whether each output rests on optical flow, variance over time, stereo or appearance.
 
     Args:
-        model: `demo`, `starter`, a model file or a `VideoModel`.
-        recordings: videos, folders of them or driving logs. `demo` needs none.
+        model: `demo`, `pilot`, `starter`, a model file or a `VideoModel`.
+        recordings: videos, folders of them or driving logs. `demo` and `pilot` need none.
         out: a folder for the tables and report.html.
-        windows, speeds: how many windows to probe, and at which multiples of their speed.
+        windows: how many to probe. Where controls are logged, there are two sets of this size.
+        speeds: the multiples of their speed to try.
         interpolate: slow clips by interpolation, not with the nearest real frames.
         units, fields: whether to study hidden units, and which to draw, as `LAYER:CHANNEL`.
         seed: for every random choice.
@@ -57,13 +63,7 @@ def probe(
     require_extra("probing", "torch", "sklearn")
     from roadsight.probing.run import run_probe
 
-    opened = open_recordings(recordings, video_logs=True)
-    if not opened:
-        if model != "demo":
-            raise InputError("give a video or a driving log to probe with; only demo needs none.")
-        from roadsight.simulator.drive import WorldDrive
-
-        opened = [WorldDrive(seconds=_DEMO_SECONDS, seed=_DEMO_SEED + seed)]
+    opened = open_recordings(recordings, video_logs=True) or [_own_world(model, seed)]
     probed = open_model(model, device=device)
     result = run_probe(
         probed,
@@ -83,14 +83,28 @@ def probe(
     return result
 
 
+def _own_world(model: PathLike | VideoModel, seed: int) -> Recording:
+    if not (isinstance(model, str) and model in BUILT_IN and is_built_in(model)):
+        raise InputError(
+            "give a video or a driving log to probe with; only demo and pilot need none."
+        )
+    return (demonstration if model == "pilot" else WorldDrive)(_DEMO_SECONDS, _DEMO_SEED + seed)
+
+
 def _write(result: "ProbeResult", name: str, folder: Path) -> None:
     from roadsight.probing import slopes
+    from roadsight.probing.selection import SETS
     from roadsight.reports.probe import probe_report
 
-    verdicts = [(one.output, one.rests_on, one.reason) for one in result.verdicts.values()]
+    verdicts = [
+        {"output": one.output, "verdict": one.rests_on, "reason": one.reason, "r2": one.r2}
+        | {f"{name}_verdict": one.by_set[name].rests_on if one.by_set else None for name in SETS}
+        for one in result.verdicts.values()
+    ]
     tables = {
         "slopes": result.slopes[slopes.COLUMNS].round(4),
-        "verdicts": pd.DataFrame(verdicts, columns=["output", "verdict", "reason"]),
+        "slopes_by_set": result.slopes_by_set[["set", *slopes.COLUMNS]].round(4),
+        "verdicts": pd.DataFrame(verdicts).round(3),
         "responses": result.responses,
         "units": result.units.round(3),
         "silencing": result.silencing.round(5),

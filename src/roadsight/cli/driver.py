@@ -1,4 +1,4 @@
-"""`roadsight driver`: train, evaluate, run and export driving networks."""
+"""`roadsight driver`: train, evaluate, run and export driving networks, and let them drive."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,8 +9,16 @@ import roadsight
 from roadsight.cli.options import DeviceOption, OutFile, OutFolder, Seed
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
+from roadsight.driver.settings import DRIVEN_MINUTES, PAPER_SIZE, PART_FILE
 
-Model = Annotated[str, typer.Argument(metavar="MODEL", help="A driving model's file, or demo.")]
+Model = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help="pilot, demo, a model file, a Donkeycar .tflite, a .py file that sets `model`, or "
+        "NAME.onnx with its input declared in NAME.toml.",
+    ),
+]
 
 
 def _summarise(metrics: dict[str, Any]) -> str:
@@ -38,6 +46,12 @@ def train(
     frame_rate: Annotated[
         float | None, typer.Option(metavar="HZ", help="Default: the logs' own, at most 30.")
     ] = None,
+    height: Annotated[
+        int, typer.Option(metavar="PIXELS", help="Of the network's input.")
+    ] = PAPER_SIZE[0],
+    width: Annotated[
+        int, typer.Option(metavar="PIXELS", help="Of the network's input.")
+    ] = PAPER_SIZE[1],
     seed: Seed = defaults.SEED,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:
@@ -78,6 +92,8 @@ def evaluate(
     metrics = roadsight.evaluate_driver(**locals())
     if left_out := metrics["windows_left_out"]:
         typer.echo(f"Left out {left_out:,} windows that training used.")
+    if not metrics["training_known"]:
+        typer.echo("This model does not record its training; the scores hold only for a new log.")
     typer.echo(_summarise(metrics))
     wrote("metrics.json", "report.html", inside=out)
 
@@ -97,13 +113,44 @@ def predict(
     wrote(out)
 
 
-def export(model: Model, out: OutFile) -> None:
+def drive(
+    model: Model,
+    out: OutFolder,
+    minutes: Annotated[
+        float, typer.Option(metavar="M", help="Length of the drive.")
+    ] = DRIVEN_MINUTES,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Which road.")] = defaults.SEED,
+    probe: Annotated[
+        bool, typer.Option("--probe", help="Drive again with motion and stereo changed.")
+    ] = False,
+    device: DeviceOption = defaults.DEVICE,
+) -> None:
+    """Let a network drive a rendered road that it has never seen.
+
+    Example: roadsight driver drive pilot --seed 1 --minutes 2 -o drive
+    """
+    result = roadsight.drive(**locals())
+    typer.echo(result)
+    wrote("metrics.json", "report.html", inside=out)
+
+
+def export(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A network from driver train, pilot or demo.")
+    ],
+    out: OutFile,
+    donkeycar: Annotated[
+        bool, typer.Option("--donkeycar", help="Also write a part for Donkeycar's manage.py.")
+    ] = False,
+) -> None:
     """Save a network as ONNX, with a TOML file beside it that describes its input.
 
-    Example: roadsight driver export car.model -o car.onnx
+    Example: roadsight driver export car.model -o car.onnx --donkeycar
     """
-    roadsight.export_driver(model, out=out)
-    wrote(out, out.with_suffix(".toml"))
+    roadsight.export_driver(**locals())
+    if donkeycar:
+        typer.echo(f"The top of {PART_FILE} has the three lines to add to manage.py.")
+    wrote(out, out.with_suffix(".toml"), donkeycar and out.with_name(PART_FILE))
 
 
-COMMANDS = (train, evaluate, predict, export)
+COMMANDS = (train, evaluate, predict, drive, export)

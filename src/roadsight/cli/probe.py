@@ -16,8 +16,8 @@ def probe(
         str,
         typer.Argument(
             metavar="MODEL",
-            help="demo, starter, a model file, a .py file that sets `model`, or NAME.onnx with "
-            "its input declared in NAME.toml.",
+            help="demo, pilot, starter, a model file, a Donkeycar .tflite, a .py file that sets "
+            "`model`, or NAME.onnx with its input declared in NAME.toml.",
         ),
     ],
     out: OutFolder,
@@ -26,7 +26,8 @@ def probe(
         typer.Argument(metavar="RECORDING", help="Videos, folders of them or driving logs."),
     ] = [],
     windows: Annotated[
-        int, typer.Option(metavar="N", help="How many windows to probe.")
+        int,
+        typer.Option(metavar="N", help="How many windows to probe, in each of a log's two sets."),
     ] = defaults.PROBED_WINDOWS,
     speeds: Annotated[
         list[float], typer.Option("--speed", metavar="FACTOR", help="Repeat for more.")

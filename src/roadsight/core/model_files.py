@@ -11,9 +11,10 @@ import safetensors
 import safetensors.numpy
 
 from roadsight.core.errors import InputError
+from roadsight.core.other_models import BARE_WEIGHTS, advice_for
 from roadsight.core.storage import PathLike, json_digest, write_bytes
 
-_BUILT_IN_KINDS = {"starter": "load", "demo": "driver"}
+_BUILT_IN_KINDS = {"starter": "load", "demo": "driver", "pilot": "driver"}
 
 
 def save_model_file(
@@ -29,6 +30,11 @@ def save_model_file(
     header = {"kind": kind, "version": version, "details": details}
     header["checksum"] = _checksum(details, tensors)
     write_bytes(path, safetensors.numpy.save(tensors, {"roadsight": json.dumps(header)}))
+
+
+def is_built_in(source: PathLike) -> bool:
+    # People call their own networks `pilot`, and must never get ours in place of theirs.
+    return source in _BUILT_IN_KINDS and not (source == "pilot" and Path(source).is_file())
 
 
 def model_file_kind(path: PathLike) -> str:
@@ -61,17 +67,19 @@ def _checksum(details: object, arrays: Mapping[str, np.ndarray]) -> str:
 
 
 def _read_header(source: PathLike) -> dict[str, Any]:
-    if source in _BUILT_IN_KINDS:
+    if is_built_in(source):
         return {"kind": _BUILT_IN_KINDS[str(source)]}
-    if not (path := Path(source)).is_file():
-        raise InputError(f"{path}: there is no such model file.")
-    if path.suffix.lower() == ".onnx":
-        raise InputError(
-            f"{path}: only probe and explain take ONNX; give the model that it came from."
-        )
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})["roadsight"])
-        return {**header, "kind": header["kind"], "version": int(header["version"])}
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: this is not a roadsight model, or it is damaged.") from None
+    path, cause = Path(source), "there is no such model file."
+    if path.is_file():
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                metadata = file.metadata() or {}
+            if "roadsight" not in metadata:
+                raise InputError(f"{path}: {BARE_WEIGHTS}")
+            header = json.loads(metadata["roadsight"])
+            return {**header, "kind": header["kind"], "version": int(header["version"])}
+        except InputError:
+            raise
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+            cause = "this is not a roadsight model, or it is damaged."
+    raise InputError(f"{path}: {advice_for(path) or cause}")

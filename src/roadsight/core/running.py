@@ -1,7 +1,11 @@
 """Running a model on stimuli."""
 
-import numpy as np
+from collections.abc import Mapping
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roadsight.core.errors import InputError, RoadsightError
 from roadsight.core.model import Floats, InputSpec, Pixels, VideoModel
 
 # A CPU is fastest while a batch stays in its cache.
@@ -17,8 +21,34 @@ def batch_size(spec: InputSpec, device: str) -> int:
     return max(1, room // int(np.prod(window_shape(spec))))
 
 
+def in_one_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+
+def step_outputs(model: VideoModel, windows: Pixels) -> dict[str, Floats]:
+    """(window, step) for each output."""
+    try:
+        returned = model.predict(windows)
+        return {
+            name: np.asarray(returned[name], float).reshape(len(windows), -1)
+            for name in model.outputs
+        }
+    except (RoadsightError, OSError, MemoryError):
+        raise
+    except Exception as error:  # a user's model may raise anything
+        raise InputError(f"the model failed ({in_one_line(error)}).") from error
+
+
 def mean_outputs(model: VideoModel, windows: Pixels) -> Floats:
     """(window, output), each output averaged over its steps."""
-    returned = model.predict(windows)
-    steps = [np.asarray(returned[name], float).reshape(len(windows), -1) for name in model.outputs]
-    return np.stack([values.mean(axis=1) for values in steps], axis=1)
+    return np.stack([steps.mean(axis=1) for steps in step_outputs(model, windows).values()], axis=1)
+
+
+def not_finite(outputs: Mapping[str, ArrayLike]) -> str | None:
+    """Says which output is not a finite number, if one is not."""
+    for name, values in outputs.items():
+        if not np.isfinite(values).all():
+            return (
+                f"the model returned {'NaN' if np.isnan(values).any() else 'infinity'} for {name}"
+            )
+    return None

@@ -80,7 +80,7 @@ class Dataset:
     def _add(self, recording: Recording, model: DriverModel) -> tuple[np.ndarray, ...]:
         require_controls(recording)
         times_s, runs, checksums = [], [], []
-        for sample in sample_frames(recording, model):
+        for sample in sample_frames(recording, model.spec, model.frame_rate):
             self._file.write(np.ascontiguousarray(sample.pixels.transpose(0, 3, 1, 2)).data)
             times_s.append(sample.time_s)
             runs.append(sample.run)

@@ -1,4 +1,4 @@
-"""A driving network as an ONNX file."""
+"""A driving network as an ONNX file, and the part that runs it on a Donkeycar."""
 
 import contextlib
 import copy
@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import torch
 
 from roadsight.core.errors import InputError, RoadsightError
 from roadsight.core.storage import write_bytes
 from roadsight.driver.model import DriverModel
-from roadsight.driver.settings import STEPS
+from roadsight.driver.schooling import Schooling
+from roadsight.driver.settings import PART_FILE, STEPS
+from roadsight.outputs.record import publish
 from roadsight.recordings.base import CONTROLS
 
 _LAYOUT = "N(TSC)HW"
@@ -57,6 +60,8 @@ def export_onnx(model: DriverModel, path: Path) -> None:
     graph = program.model_proto
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths
+    about = {"frame_rate": str(model.frame_rate), "cameras": str(spec.cameras)}
+    onnx.helper.set_model_props(graph, about | Schooling.of(model).as_metadata())
     data = graph.SerializeToString()
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
     exported = np.hstack(session.run(None, {"frames": example.numpy()}))
@@ -78,6 +83,11 @@ def export_onnx(model: DriverModel, path: Path) -> None:
     lines = [f"{key} = {json.dumps(value)}\n" for key, value in declaration.items()]
     write_bytes(path, data)
     write_bytes(beside, "".join(lines).encode())
+
+
+def write_donkeycar_part(folder: Path) -> None:
+    source = Path(__file__).with_name("donkeycar_part.py").read_bytes()
+    publish(folder, "driver export", {PART_FILE: source})
 
 
 @contextlib.contextmanager

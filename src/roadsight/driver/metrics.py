@@ -17,19 +17,27 @@ def is_constant(values: Floats) -> bool:
     return bool(np.ptp(values) <= 1e-6 * np.abs(values).max())
 
 
-def score_controls(predicted: Floats, truth: Floats, means: Mapping[str, float]) -> dict[str, Any]:
-    """Score (window, control, step) arrays in time order. `means` are those of training."""
-    metrics: dict[str, Any] = {"windows": len(truth)}
-    for index, name in enumerate(CONTROLS):
-        scores = _score(
-            predicted[:, index].astype(float), truth[:, index].astype(float), means[name]
-        )
-        metrics |= {f"{name}_{key}": value for key, value in scores.items()}
+def score_controls(
+    predicted: Mapping[str, Floats], truth: Mapping[str, Floats], means: Mapping[str, float]
+) -> dict[str, Any]:
+    """Score each control's (window, step), in time order.
+
+    `means` are those of training. Where one is not known, the log's own stands in.
+    """
+    metrics: dict[str, Any] = {}
+    for name, steps in predicted.items():
+        logged = truth[name].astype(float)
+        scores = _score(steps.astype(float), logged, means.get(name, logged.mean()))
+        metrics |= {"windows": len(logged)} | {f"{name}_{key}": scores[key] for key in scores}
     return metrics
 
 
+def scored_controls(metrics: Mapping[str, Any]) -> list[str]:
+    return [name for name in CONTROLS if f"{name}_status" in metrics]
+
+
 def _score(predicted: Floats, truth: Floats, mean: float) -> dict[str, Any]:
-    """The main scores are of the ten steps' mean, which evens out a driver's single taps."""
+    """The main scores are of the steps' mean, which evens out a driver's single taps."""
     level = truth.mean(1)
     errors, mean_errors = (predicted.mean(1) - level) ** 2, (mean - level) ** 2
     scores: dict[str, Any] = {
@@ -48,7 +56,7 @@ def _score(predicted: Floats, truth: Floats, mean: float) -> dict[str, Any]:
         "status": "learned" if learned else "not learned",
         "r2": r2,
         "r2_interval": interval,
-        "r2_predicting_mean": float(1 - mean_errors.mean() / level.var()),
+        "r2_predicting_mean": round(float(1 - mean_errors.mean() / level.var()), 12) + 0,
         "r2_all_steps": float(by_step.mean()),
         "r2_by_step": by_step.tolist(),
     }
@@ -71,7 +79,7 @@ def _interval(errors: Floats, truth: Floats) -> list[float] | None:
 
 
 def summarise(metrics: Mapping[str, Any]) -> str:
-    lines = [f"  {_describe(metrics, name)}" for name in CONTROLS]
+    lines = [f"  {_describe(metrics, name)}" for name in scored_controls(metrics)]
     return "\n".join([f"{metrics['windows']:,} windows:", *lines])
 
 
@@ -80,4 +88,5 @@ def _describe(metrics: Mapping[str, Any], name: str) -> str:
     if status == "constant":
         return f"{name}: constant in this footage, so it has no R2"
     r2, steps, mean = (metrics[f"{name}_r2{k}"] for k in ("", "_all_steps", "_predicting_mean"))
-    return f"{name}: {status}, R2 {r2:.3f} (step by step {steps:.3f}; the mean gets {mean:.3f})"
+    by_step = f"step by step {steps:.3f}; " if len(metrics[f"{name}_r2_by_step"]) > 1 else ""
+    return f"{name}: {status}, R2 {r2:.3f} ({by_step}the mean gets {mean:.3f})"

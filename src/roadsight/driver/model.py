@@ -13,17 +13,16 @@ from roadsight.core.devices import choose_device
 from roadsight.core.errors import InputError
 from roadsight.core.extras import require_extra
 from roadsight.core.model import Floats, InputSpec, Pixels
-from roadsight.core.model_files import open_model_file, save_model_file
+from roadsight.core.model_files import is_built_in, open_model_file, save_model_file
 from roadsight.core.storage import PathLike
-from roadsight.driver.settings import FRAMES, STEPS
+from roadsight.driver.settings import FRAMES, PAPER_SIZE, STEPS
 from roadsight.recordings.base import CONTROLS
 
 if TYPE_CHECKING:
     import torch
 
 KIND, VERSION = "driver", 1
-PAPER_SIZE = (94, 168)
-DEMO_FILE = Path(__file__).with_name("demo.safetensors")
+BUILT_IN = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("demo", "pilot")}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -62,11 +61,6 @@ class DriverModel:
     @property
     def outputs(self) -> tuple[str, ...]:
         return CONTROLS
-
-    @property
-    def future_times_s(self) -> tuple[float, ...]:
-        """The moment of each predicted step, counted from the window's start."""
-        return tuple((FRAMES[self.architecture] + step) / self.frame_rate for step in range(STEPS))
 
     @property
     def means(self) -> dict[str, float]:
@@ -123,12 +117,18 @@ class DriverModel:
     @classmethod
     @public
     def load(cls, path: PathLike, *, device: str = DEVICE) -> "DriverModel":
-        """Open a model file, or `demo`, the network that was trained in the built-in world."""
+        """Open a model file, or a built-in network.
+
+        Args:
+            path: a file; `demo`, which knows open ground; or `pilot`, which knows the road.
+            device: `auto`, `cpu`, `cuda` or `mps`.
+        """
+        own = path in BUILT_IN and is_built_in(path)
+        file = BUILT_IN[str(path)] if own else path
+        details, arrays = open_model_file(file, kind=KIND, newest_version=VERSION)
         require_extra("a driving network")
         from torch import tensor
 
-        file = DEMO_FILE if path == "demo" else path
-        details, arrays = open_model_file(file, kind=KIND, newest_version=VERSION)
         try:
             details["size"] = tuple(details["size"])
             model = cls(**details, seen=arrays.pop("seen"))

@@ -1,93 +1,108 @@
-"""Running a driving network along a recording of any length."""
+"""Running a driving model along a recording of any length."""
 
 from collections import deque
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from roadsight.core.errors import InputError
-from roadsight.core.model import Floats
-from roadsight.driver.model import DriverModel
-from roadsight.driver.sampling import Sample, controls_at, require_controls, sample_frames
-from roadsight.driver.settings import FRAMES, STEPS
-from roadsight.recordings.base import CONTROLS, Recording
-
-# A larger batch on a CPU is fresh memory each time, and mapping it takes as long as the network.
-_CPU_BATCH, _GPU_BATCH = 6, 16
+from roadsight.core.model import Floats, VideoModel
+from roadsight.core.running import batch_size, not_finite, step_outputs
+from roadsight.driver.controls import controls_of, frame_rate_for, steps_ahead
+from roadsight.driver.sampling import Sample, require_controls, sample_frames
+from roadsight.driver.schooling import Schooling
+from roadsight.recordings.base import Recording
 
 
 @dataclass(frozen=True)
 class Forecast:
     times_s: Floats
     """The time of each window's last frame."""
-    predicted: Floats
-    """(window, control, step)."""
+    predicted: dict[str, Floats]
+    """(window, step) for each control."""
 
 
 @dataclass(frozen=True)
 class Comparison(Forecast):
-    truth: Floats
+    truth: dict[str, Floats]
+    ahead_s: dict[str, Floats]
+    """How long after the window's last frame each step is."""
     left_out: int
     """How many windows share a frame with the model's training."""
 
 
-def forecast(model: DriverModel, recording: Recording) -> Forecast:
-    """Predict from every window."""
-    frames = FRAMES[model.architecture]
-    times_s, predicted = _predict(model, _windows(model, recording, frames))
-    if not len(times_s):
-        raise too_short(recording.name, frames)
-    return Forecast(times_s[:, -1], predicted)
+class Predictor:
+    def __init__(self, model: VideoModel, recording: Recording, device: str) -> None:
+        self._model, self._recording = model, recording
+        self._batch = batch_size(model.spec, device)
+        self.frame_rate = frame_rate_for(model.spec, recording.frame_rate)
+        since_first_s = np.subtract(model.spec.times_s, model.spec.times_s[0])
+        self._reads = np.round(since_first_s * self.frame_rate).astype(int).tolist()
+        self._last = self._reads[-1]
 
+    def forecast(self) -> Forecast:
+        """Predict from every window."""
+        span = self._last + 1
+        times_s, predicted = self._predict(self._windows(span))
+        if not len(times_s):
+            raise self._too_short(span)
+        return Forecast(times_s[:, -1], predicted)
 
-def compare(model: DriverModel, recording: Recording, *, include_seen: bool = False) -> Comparison:
-    """Predict from every window whose future is logged, except those that training has used."""
-    require_controls(recording)
-    frames = FRAMES[model.architecture]
-    seen: Set[int] = set() if include_seen else set(model.seen.tolist())
-    left_out = 0
+    def compare(self, leave_out: Schooling | None) -> Comparison:
+        """Predict from every window whose future is logged, except those that training has used."""
+        require_controls(self._recording)
+        ahead = steps_ahead(self._model)
+        span = self._last + 1 + max(steps[-1] for steps in ahead.values())
+        left_out = 0
 
-    def unseen() -> Iterator[list[Sample]]:
-        nonlocal left_out
-        for window in _windows(model, recording, frames + STEPS):
-            if seen.isdisjoint(sample.checksum for sample in window):
-                yield window
-            else:
-                left_out += 1
+        def unseen() -> Iterator[list[Sample]]:
+            nonlocal left_out
+            for window in self._windows(span):
+                if leave_out and leave_out.has_seen(sample.checksum for sample in window):
+                    left_out += 1
+                else:
+                    yield window
 
-    times_s, predicted = _predict(model, unseen())
-    if left_out and not len(times_s):
-        raise InputError(
-            f"{recording.name}: the model was trained on all of this log, so a score would say "
-            "nothing about new driving. Give another log, or use --include-seen."
+        times_s, predicted = self._predict(unseen())
+        if left_out and not len(times_s):
+            raise InputError(
+                f"{self._recording.name}: the model was trained on all of this log, so a score "
+                "would say nothing about new driving. Give another log, or use --include-seen."
+            )
+        if not len(times_s):
+            raise self._too_short(span)
+        signals = self._recording.signals
+        truth = {name: signals[name].at(times_s[:, self._last + ahead[name]]) for name in ahead}
+        ahead_s = {name: steps / self.frame_rate for name, steps in ahead.items()}
+        return Comparison(times_s[:, self._last], predicted, truth, ahead_s, left_out)
+
+    def _too_short(self, span: int) -> InputError:
+        return InputError(
+            f"{self._recording.name}: too short: a window needs {span} frames in a row with no gap."
         )
-    if not len(times_s):
-        raise too_short(recording.name, frames + STEPS)
-    truth = controls_at(recording, times_s[:, frames:]).transpose(0, 2, 1)
-    return Comparison(times_s[:, frames - 1], predicted, truth, left_out)
 
+    def _windows(self, span: int) -> Iterator[list[Sample]]:
+        recent: deque[Sample] = deque(maxlen=int(span))
+        for sample in sample_frames(self._recording, self._model.spec, self.frame_rate):
+            recent.append(sample)
+            if len(recent) == span and recent[0].run == sample.run:
+                yield list(recent)
 
-def too_short(name: str, frames: int) -> InputError:
-    return InputError(f"{name}: too short: a window needs {frames} frames in a row with no gap.")
-
-
-def _windows(model: DriverModel, recording: Recording, span: int) -> Iterator[list[Sample]]:
-    recent: deque[Sample] = deque(maxlen=span)
-    for sample in sample_frames(recording, model):
-        recent.append(sample)
-        if len(recent) == span and recent[0].run == sample.run:
-            yield list(recent)
-
-
-def _predict(model: DriverModel, windows: Iterator[list[Sample]]) -> tuple[Floats, Floats]:
-    """Each window's frame times, and its predictions."""
-    frames = FRAMES[model.architecture]
-    times_s, predicted = [], []
-    size = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
-    while batch := list(islice(windows, size)):
-        outputs = model.predict(np.array([[s.pixels for s in window[:frames]] for window in batch]))
-        predicted += list(np.stack([outputs[name] for name in CONTROLS], 1))
-        times_s += [np.array([sample.time_s for sample in window]) for window in batch]
-    return np.array(times_s), np.array(predicted)
+    def _predict(self, windows: Iterator[list[Sample]]) -> tuple[Floats, dict[str, Floats]]:
+        """Each window's frame times, and its predictions."""
+        times_s = []
+        predicted: dict[str, list[Floats]] = {name: [] for name in controls_of(self._model)}
+        while batch := list(islice(windows, self._batch)):
+            pixels = np.array([[window[k].pixels for k in self._reads] for window in batch])
+            outputs = step_outputs(self._model, pixels)
+            for index, window in enumerate(batch):
+                own = {name: outputs[name][index] for name in predicted}
+                if fault := not_finite(own):
+                    time_s = window[self._last].time_s
+                    raise InputError(f"{self._recording.name}: at {time_s:.2f} s, {fault}.")
+                times_s.append(np.array([sample.time_s for sample in window]))
+                for name, steps in own.items():
+                    predicted[name].append(steps)
+        return np.array(times_s), {name: np.array(rows) for name, rows in predicted.items()}

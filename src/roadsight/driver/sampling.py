@@ -1,6 +1,5 @@
 """Reading a recording at a network's frame rate, as runs of frames with no gap in them."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from roadsight.core.errors import InputError, warn
-from roadsight.core.model import Floats, Pixels
+from roadsight.core.model import Floats, InputSpec, Pixels
 from roadsight.core.progress import tracked
-from roadsight.driver.model import DriverModel
+from roadsight.driver.schooling import checksum
 from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.logs.log import Log, warn_skipped
 
@@ -26,25 +25,25 @@ class Sample:
 
     @cached_property
     def checksum(self) -> int:
-        return zlib.crc32(np.ascontiguousarray(self.pixels[0]).data)
+        return checksum(self.pixels)
 
 
-def sample_frames(recording: Recording, model: DriverModel) -> Iterator[Sample]:
+def sample_frames(recording: Recording, spec: InputSpec, frame_rate: float) -> Iterator[Sample]:
     """Yield the frames that the model reads. A damaged frame is dropped, and ends its run."""
-    recording.require_cameras(model.cameras)
-    if recording.frame_rate < (1 - _SAME_RATE) * model.frame_rate:
+    recording.require_cameras(spec.cameras)
+    if recording.frame_rate < (1 - _SAME_RATE) * frame_rate:
         warn(
             f"{recording.name}: it has {recording.frame_rate:g} frames a second and the model "
-            f"reads {model.frame_rate:g}, so some frames are shown twice."
+            f"reads {frame_rate:g}, so some frames are shown twice."
         )
-    runs = [_times(recording, *stretch, model.frame_rate) for stretch in recording.stretches]
+    runs = [_times(recording, *stretch, frame_rate) for stretch in recording.stretches]
     numbers = np.repeat(np.arange(len(runs)), list(map(len, runs))).tolist()
-    frames = recording.frames_at(np.concatenate(runs), model.size)
+    frames = recording.frames_at(np.concatenate(runs), spec.size)
     damaged = 0
     for number, frame in zip(tracked(f"Reading {recording.name}", numbers), frames, strict=True):
         damaged += frame.damaged
         if not frame.damaged:
-            yield Sample(frame.time_s, frame.pixels[: model.cameras], number + damaged)
+            yield Sample(frame.time_s, frame.pixels[: spec.cameras], number + damaged)
     warn_skipped(recording.name, damaged, len(numbers), "a damaged image")
 
 

@@ -47,6 +47,7 @@ def train(
             architecture=settings.network,
             cameras=_cameras(logs, settings),
             frame_rate=_frame_rate(logs, settings),
+            size=settings.size,
         ).to(device)
         with closing(Dataset(logs, model)) as data:
             _check_data(data, name_some(log.name for log in logs))
@@ -63,10 +64,11 @@ def train(
                 "held_out": None,
             }
             if len(held_out := data.starts[Role.HELD_OUT]):
-                scores = score_controls(
-                    trainer.predict(held_out), data.targets(held_out), model.means
+                predicted, truth = (
+                    dict(zip(CONTROLS, steps.swapaxes(0, 1), strict=True))
+                    for steps in (trainer.predict(held_out), data.targets(held_out))
                 )
-                model.training["held_out"] = scores
+                model.training["held_out"] = score_controls(predicted, truth, model.means)
     model.network.eval()
     return model
 
@@ -119,6 +121,7 @@ def _run(trainer: Trainer, data: Dataset, settings: Settings, checkpoint: Path |
     """Step until a limit is met, and leave the network as it was at its best validation check."""
     # The limits are left out, so that a run can be given more or less time when it continues.
     recipe = asdict(replace(settings, minutes=None, epochs=None))
+    del recipe["size"]  # the frames' checksums hold it
     run = json_digest([recipe, data.checksums.tolist(), data.controls.tolist()])
     network = trainer.network
     done, best = Progress(), Tensors()

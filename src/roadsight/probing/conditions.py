@@ -1,12 +1,16 @@
 """The changes made to each window: speed, frame order and stereo."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from roadsight.core.errors import InputError
-from roadsight.core.model import InputSpec
+from roadsight.core.model import InputSpec, Pixels
 
 SLOWEST, FASTEST, MAX_SPEEDS = 0.05, 20.0, 12
+_CAMERAS = {"normal": (0, 1), "swapped": (1, 0), "removed": (0, 0)}
 
 
 class Condition(NamedTuple):
@@ -28,9 +32,10 @@ class Condition(NamedTuple):
 UNCHANGED = Condition()
 REVERSED, SHUFFLED = Condition(order="reversed"), Condition(order="shuffled")
 SWAPPED, REMOVED = Condition(stereo="swapped"), Condition(stereo="removed")
-FROZEN = Condition(0.0, "frozen")
+SLOWER, FASTER = Condition(0.5), Condition(2.0)
+FROZEN, FROZEN_NEWEST = Condition(0.0, "frozen"), Condition(0.0, "frozen_last")
 # A model that reads one frame is reproduced only by freezing a frame near that one.
-ALL_FROZEN = (FROZEN, Condition(0.0, "frozen_first"), Condition(0.0, "frozen_last"))
+ALL_FROZEN = (FROZEN, Condition(0.0, "frozen_first"), FROZEN_NEWEST)
 
 
 def plan_conditions(spec: InputSpec, speeds: Sequence[float]) -> tuple[list[Condition], list[str]]:
@@ -64,5 +69,35 @@ def plan_conditions(spec: InputSpec, speeds: Sequence[float]) -> tuple[list[Cond
 def nearest_speeds(conditions: Sequence[Condition]) -> list[Condition]:
     """The plain speed changes nearest to half and to double, where there are any."""
     plain = [one for one in conditions if one == Condition(one.speed)]
-    sides = [([c for c in plain if c.speed < 1], 0.5), ([c for c in plain if c.speed > 1], 2.0)]
-    return [min(side, key=lambda one: abs(one.speed - aim)) for side, aim in sides if side]
+    sides = [
+        ([c for c in plain if c.speed < 1], SLOWER),
+        ([c for c in plain if c.speed > 1], FASTER),
+    ]
+    return [min(side, key=lambda one: abs(one.speed - aim.speed)) for side, aim in sides if side]
+
+
+def draw_shuffle(frames: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """A random order, drawn again while it leans forwards or backwards."""
+    while True:
+        order = rng.permutation(frames)
+        if frames <= 3 or abs(np.corrcoef(order, np.arange(frames))[0, 1]) < 0.25:
+            return order
+
+
+def arrange(
+    clips: Mapping[float, Pixels], condition: Condition, shuffle: NDArray[np.intp], out: Pixels
+) -> None:
+    """Write one stimulus into `out`. Removing stereo gives both cameras the left picture."""
+    clip = clips[condition.speed or 1.0]
+    frames = len(clip)
+    order = {
+        "natural": range(frames),
+        "reversed": range(frames - 1, -1, -1),
+        "shuffled": shuffle.tolist(),
+        "frozen": [frames // 2] * frames,
+        "frozen_first": [0] * frames,
+        "frozen_last": [frames - 1] * frames,
+    }[condition.order]
+    for place, frame in enumerate(order):
+        for camera in range(clip.shape[1]):
+            out[place, camera] = clip[frame, _CAMERAS[condition.stereo][camera]]

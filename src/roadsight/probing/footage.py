@@ -6,7 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from roadsight.core.model import Floats, InputSpec
+from roadsight.core.errors import InputError
+from roadsight.core.model import Floats, InputSpec, Pixels
 from roadsight.probing.windows import Window
 from roadsight.recordings.base import Frame, Recording
 from roadsight.recordings.blank import is_black
@@ -37,6 +38,19 @@ class Footage:
             for frame in (moment.before, moment.after)
         }
         return not any(one.damaged or is_black(one.pixels[0]) for one in frames.values())
+
+    def require_finite(self, outputs: Floats, recordings: Sequence[Recording]) -> None:
+        if not np.isfinite(outputs).all():
+            raise InputError(
+                f"{recordings[self.window.recording].name}: the model's output is not a finite "
+                f"number for the window at {self.window.start_s:.2f} s, or for a changed copy."
+            )
+
+
+def real_clip(footage: Footage, speed: float, cameras: int) -> Pixels:
+    """(time, camera, height, width, 3). A lone camera stands in for both of a stereo pair."""
+    clip = np.stack([moment.before.pixels[:cameras] for moment in footage.moments[speed]])
+    return clip if clip.shape[1] == cameras else clip.repeat(cameras, axis=1)
 
 
 def moments_at_speed(spec: InputSpec, speed: float) -> Floats:

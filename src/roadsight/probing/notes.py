@@ -1,30 +1,54 @@
 """What a probe says about its own windows, omissions and weak points."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from roadsight.core.errors import name_some
 from roadsight.probing.battery import Battery
-from roadsight.probing.conditions import (
-    SWAPPED,
-    Condition,
-)
+from roadsight.probing.conditions import SWAPPED, Condition
 from roadsight.probing.interpolation.motion import MOTION_LIMIT_SHARE
-from roadsight.probing.windows import (
-    Window,
-)
+from roadsight.probing.selection import SELECTED, UNSELECTED, Selection
+from roadsight.probing.windows import Window
 
 _SHARE_PAST_LIMIT = 0.1
+_SHARE_POORLY_PREDICTED = 0.25
 
 
-def describe_selection(battery: Battery, found: Sequence[Window], steady: int) -> str:
-    kept = f"Kept {len(battery.trials)} windows of {len(found)} candidates"
-    logged = any(window.future for window in found)
-    parts = [f"{steady} have the steadiest controls" if logged else "no controls are logged"]
-    parts += [f"{count} passed over as {why}" for why, count in battery.dropped.items()]
+def describe_selection(
+    battery: Battery, selection: Selection, sets: Mapping[str, Sequence[Window]]
+) -> str:
+    kept = f"Kept {len(battery.trials)} windows of {len(selection.orders[UNSELECTED])} candidates"
+    if SELECTED in sets:
+        merits = "steady controls" + " and good predictions" * bool(selection.judged_by)
+        parts = [f"{len(sets[SELECTED])} selected for {merits}"]
+        parts += [f"{len(sets[UNSELECTED])} unselected"]
+        if shared := len(set(sets[SELECTED]) & set(sets[UNSELECTED])):
+            parts += [f"{shared} in both sets"]
+    elif any(window.future for window in sets[UNSELECTED]):
+        parts = ["too few have their future controls logged to select among them"]
+    else:
+        parts = ["no controls are logged"]
+    if unsound := len(battery.tried) - len(battery.trials):
+        parts += [f"{unsound} passed over as damaged or black"]
     return f"{kept} ({'; '.join(parts)})."
+
+
+def prediction_cautions(selection: Selection, selected: Sequence[Window]) -> list[str]:
+    cautions = [
+        f"The model does not predict the logged {name} ({accuracy}), so that verdict says what "
+        "the output reacts to, and nothing about driving."
+        for name, accuracy in selection.accuracy.items()
+        if not accuracy.is_learned
+    ]
+    poor = sum(window in selection.poorly_predicted for window in selected)
+    if poor > _SHARE_POORLY_PREDICTED * len(selected):
+        cautions.append(
+            f"{poor} of the {len(selected)} selected windows are poorly predicted. They were the "
+            "best of their labels, and are kept so that the labels stay balanced."
+        )
+    return cautions
 
 
 def explain_not_run(planned: Sequence[Condition], ran: Sequence[Condition]) -> list[str]:
@@ -35,7 +59,7 @@ def explain_not_run(planned: Sequence[Condition], ran: Sequence[Condition]) -> l
     return notes
 
 
-def list_cautions(battery: Battery, windows: pd.DataFrame, unsteady: bool) -> list[str]:
+def list_cautions(battery: Battery, windows: pd.DataFrame) -> list[str]:
     cautions = []
     motion = windows["motion_px"].dropna()
     limit = MOTION_LIMIT_SHARE * min(battery.model.spec.size)
@@ -56,11 +80,5 @@ def list_cautions(battery: Battery, windows: pd.DataFrame, unsteady: bool) -> li
         cautions.append(
             f"{name_some(slow)}: the model reads frames {shortest_s:.3g} s apart, and the frame "
             "rate is too low for that, so its clips repeat frames."
-        )
-    if unsteady:
-        cautions.append("Too few windows have steady controls, so unsteady ones were used too.")
-    if not battery.needs_prediction:
-        cautions.append(
-            "The model predicts too few windows well, so poorly predicted ones were used too."
         )
     return cautions

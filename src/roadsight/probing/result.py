@@ -15,9 +15,12 @@ from roadsight.probing.verdicts import Verdict
 class ProbeResult:
     spec: InputSpec
     slopes: pd.DataFrame
+    """Over all the windows probed."""
+    slopes_by_set: pd.DataFrame
+    """The same columns, and `set`: `selected` or `unselected`."""
     verdicts: dict[str, Verdict]
     windows: pd.DataFrame
-    """A row for each window kept: `recording`, `start_s`, `label` and `motion_px`."""
+    """A row for each window kept: `recording`, `start_s`, `label`, `set` and `motion_px`."""
     responses: pd.DataFrame
     """A row for each window, condition and output, with its `unchanged` and `changed` values."""
     selection: str
@@ -36,5 +39,8 @@ class ProbeResult:
         return units.shares_by_layer(self.units)
 
     def __repr__(self) -> str:
-        verdicts = [f"{one.output}: {one.rests_on}. {one.reason}" for one in self.verdicts.values()]
+        verdicts = [
+            f"{one.output}: {one.rests_on}{f' ({one.accuracy})' * bool(one.accuracy)}. {one.reason}"
+            for one in self.verdicts.values()
+        ]
         return "\n".join([self.selection, *(f"Skipped. {why}" for why in self.skipped), *verdicts])

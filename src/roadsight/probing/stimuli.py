@@ -1,24 +1,13 @@
-"""Building a window's clips at each speed, and arranging them for each condition."""
-
-from collections.abc import Mapping
+"""Building a window's clips at each speed."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from roadsight.core.model import Pixels
-from roadsight.probing.conditions import Condition
-from roadsight.probing.footage import Footage, Moment
+from roadsight.probing.footage import Footage, Moment, real_clip
 from roadsight.probing.interpolation.motion import motion_px
 from roadsight.probing.interpolation.phase import Between, interpolate
 
 _NEAR_A_FRAME = 0.04
-_CAMERAS = {"normal": (0, 1), "swapped": (1, 0), "removed": (0, 0)}
-
-
-def real_clip(footage: Footage, speed: float, cameras: int) -> Pixels:
-    """(time, camera, height, width, 3). A lone camera stands in for both of a stereo pair."""
-    clip = np.stack([moment.before.pixels[:cameras] for moment in footage.moments[speed]])
-    return clip if clip.shape[1] == cameras else clip.repeat(cameras, axis=1)
 
 
 def changed_clips(footage: Footage, cameras: int, device: str) -> dict[float, Pixels]:
@@ -54,33 +43,6 @@ def interpolated_motion_px(footage: Footage) -> float:
             if _NEAR_A_FRAME <= _fraction(moment) <= 1 - _NEAR_A_FRAME:
                 return motion_px(moment.before.pixels[0], moment.after.pixels[0])
     return np.nan
-
-
-def draw_shuffle(frames: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """A random order, drawn again while it leans forwards or backwards."""
-    while True:
-        order = rng.permutation(frames)
-        if frames <= 3 or abs(np.corrcoef(order, np.arange(frames))[0, 1]) < 0.25:
-            return order
-
-
-def arrange(
-    clips: Mapping[float, Pixels], condition: Condition, shuffle: NDArray[np.intp], out: Pixels
-) -> None:
-    """Write one stimulus into `out`. Removing stereo gives both cameras the left picture."""
-    clip = clips[condition.speed or 1.0]
-    frames = len(clip)
-    order = {
-        "natural": range(frames),
-        "reversed": range(frames - 1, -1, -1),
-        "shuffled": shuffle.tolist(),
-        "frozen": [frames // 2] * frames,
-        "frozen_first": [0] * frames,
-        "frozen_last": [frames - 1] * frames,
-    }[condition.order]
-    for place, frame in enumerate(order):
-        for camera in range(clip.shape[1]):
-            out[place, camera] = clip[frame, _CAMERAS[condition.stereo][camera]]
 
 
 def _fraction(moment: Moment) -> float:

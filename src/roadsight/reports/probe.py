@@ -2,11 +2,13 @@
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from roadsight.core.model import Pixels
 from roadsight.probing.classes import CLASSES, MOTOR_LIKE, STEER_LIKE
 from roadsight.probing.fields import ReceptiveField
 from roadsight.probing.result import ProbeResult
+from roadsight.probing.selection import SETS
 from roadsight.probing.silencing import RANDOM_DRAWS
 from roadsight.probing.verdicts import FLOW, VARIANCE
 from roadsight.reports.media import video_uri
@@ -38,7 +40,7 @@ def probe_report(
         model=model_name,
         result=result,
         plots=plots,
-        labels=result.windows["label"].value_counts().drop("unlabelled", errors="ignore"),
+        labels=_labels(result.windows),
         motion_px=result.windows["motion_px"].dropna().tolist(),
         examples={str(name): _animation(clip) for name, clip in result.examples.items()},
         slopes=slopes.to_dict("records"),
@@ -50,6 +52,17 @@ def probe_report(
         random_draws=RANDOM_DRAWS,
         fields=[_field(one, classes.get((one.layer, one.channel))) for one in result.fields],
     )
+
+
+def _labels(windows: pd.DataFrame) -> dict[str, pd.Series]:
+    """How many windows of each label each set has."""
+    labelled = windows[windows["label"] != "unlabelled"]
+    return {
+        name: labelled.loc[labelled["set"].isin([name, "both"]), "label"]
+        .value_counts()
+        .sort_index()
+        for name in SETS
+    }
 
 
 def _is_own(result: ProbeResult, group: str, output: str) -> bool:

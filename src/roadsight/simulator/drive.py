@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from roadsight.core.errors import InputError
-from roadsight.core.model import Floats
 from roadsight.recordings.base import Signal
 from roadsight.simulator import nature
+from roadsight.simulator.courses import integral, require_length, wander
 from roadsight.simulator.renderer import Landscape, Lens, Pose, RenderedDrive
 from roadsight.simulator.shapes import Shape, cutout, join
-from roadsight.simulator.textures import Canvas, Random, Texture, opaque, rough_noise
+from roadsight.simulator.textures import Canvas, Random
 
 TOP_SPEED_M_S = 1.6
 TOP_TURN_RAD_S = 0.6
 BASELINE_M = 0.12
-LONGEST_S = 10 * 3600
+MOST_PACE = 10.0
+_SHORTEST_WAVE_S = 8
 _STEPS_PER_S = 100
 _FIELD_M = 48.0
 
@@ -25,7 +26,7 @@ class WorldDrive(RenderedDrive):
     """A drive over open ground, among objects that are placed with no regard to its path.
 
     `steer` (-1 to 1, right is positive) sets the rate of turn, and `throttle` (0 to 1) the
-    speed. The seed sets the controls, the textures and the objects.
+    speed. `pace` multiplies both. The seed sets the controls, the textures and the objects.
     """
 
     frame_rate = 20.0
@@ -33,23 +34,22 @@ class WorldDrive(RenderedDrive):
     cameras = 2
     lens = Lens(height_m=0.6, focal=(100 / 94, 100 / 168), horizon=0.4)
 
-    def __init__(self, seconds: float = 60.0, seed: int = 0) -> None:
-        if not 0 < seconds <= LONGEST_S:
-            raise InputError(
-                f"a simulated drive lasts more than 0 and at most {LONGEST_S // 60} minutes, "
-                f"not {seconds / 60:g}."
-            )
+    def __init__(self, seconds: float = 60.0, seed: int = 0, pace: float = 1.0) -> None:
+        require_length(seconds)
+        if not 0 < pace <= MOST_PACE:
+            raise InputError(f"the pace must be above 0 and at most {MOST_PACE:g}, not {pace:g}.")
         self.name, self.duration_s, self.seed = f"world-{seed}", float(seconds), seed
         random = np.random.default_rng(seed)
         self._times = np.arange(round(seconds * _STEPS_PER_S) + 2) / _STEPS_PER_S
-        self._steer = _wander(random, self._times)
-        self._throttle = 0.5 + 0.5 * _wander(random, self._times)
-        self._heading = random.uniform(0, 2 * np.pi) + _integral(self._steer * TOP_TURN_RAD_S)
-        self._x = _integral(self._throttle * TOP_SPEED_M_S * np.sin(self._heading))
-        self._z = _integral(self._throttle * TOP_SPEED_M_S * np.cos(self._heading))
+        self._steer = pace * wander(random, self._times, _SHORTEST_WAVE_S)
+        self._throttle = pace * (0.5 + 0.5 * wander(random, self._times, _SHORTEST_WAVE_S))
+        turned = integral(self._steer * TOP_TURN_RAD_S, _STEPS_PER_S)
+        self._heading = random.uniform(0, 2 * np.pi) + turned
+        self._x = integral(self._throttle * TOP_SPEED_M_S * np.sin(self._heading), _STEPS_PER_S)
+        self._z = integral(self._throttle * TOP_SPEED_M_S * np.cos(self._heading), _STEPS_PER_S)
         self.landscape = Landscape(
             sky=nature.sky(random, (64, 768), hills=0.3),
-            ground=_ground(random),
+            ground=nature.meadow(random),
             ground_m=(16, 16),
             straight=False,
             haze=(150, 166, 168),
@@ -70,37 +70,10 @@ class WorldDrive(RenderedDrive):
             float(np.interp(time_s, self._times, track))
             for track in (self._x, self._z, self._heading)
         )
-        poses = [
-            Pose(x + side * np.cos(heading), z - side * np.sin(heading), heading)
-            for side in (-BASELINE_M / 2, BASELINE_M / 2)
-        ]
         # The field of objects repeats, so the car never leaves it.
         corner = np.array([x, z]) - _FIELD_M / 2
         anchors = (self._objects.anchors - corner) % _FIELD_M + corner
-        return poses, replace(self._objects, anchors=anchors)
-
-
-def _wander(random: Random, times_s: Floats, waves: int = 16) -> Floats:
-    """A smooth signal between -1 and 1, made of waves that last 8 to 40 seconds."""
-    periods_s = 8 * 5 ** ((np.arange(waves) + random.random(waves)) / waves)
-    total = np.zeros_like(times_s)
-    for period_s in periods_s:
-        total += np.sin(2 * np.pi * (times_s / period_s + random.random()))
-    return np.tanh(0.7 * total / np.sqrt(waves / 2))
-
-
-def _integral(rate: Floats) -> Floats:
-    return np.append(0, np.cumsum(rate[1:] + rate[:-1])) / (2 * _STEPS_PER_S)
-
-
-def _ground(random: Random) -> Texture:
-    """Patches of grass, earth and sand, with detail from metres down to centimetres."""
-    shape = (1024, 1024)
-    colours = np.full((*shape, 3), (92, 122, 62), np.float32)
-    for patch in ((126, 98, 72), (176, 162, 126)):
-        cover = np.clip(rough_noise(random, shape, (8, 8), 5) * 2 - 0.6, 0, 1)[..., None]
-        colours += (np.array(patch, np.float32) - colours) * cover
-    return opaque(colours * (1 + 0.11 * rough_noise(random, shape, (32, 32), 4, 1.0)[..., None]))
+        return Pose(x, z, heading).pair(BASELINE_M), replace(self._objects, anchors=anchors)
 
 
 def _objects(random: Random, count: int = 130) -> Shape:

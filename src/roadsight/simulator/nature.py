@@ -30,6 +30,16 @@ def sky(random: Random, shape: tuple[int, int], hills: float) -> Texture:
     return opaque(colours)
 
 
+def meadow(random: Random) -> Texture:
+    """Patches of grass, earth and sand, with detail from metres down to centimetres."""
+    shape = (1024, 1024)
+    colours = np.full((*shape, 3), (92, 122, 62), np.float32)
+    for soil in ((126, 98, 72), (176, 162, 126)):
+        cover = np.clip(rough_noise(random, shape, (8, 8), 5) * 2 - 0.6, 0, 1)[..., None]
+        colours += (np.array(soil, np.float32) - colours) * cover
+    return opaque(colours * (1 + 0.11 * rough_noise(random, shape, (32, 32), 4, 1.0)[..., None]))
+
+
 def tree(random: Random, height: float, trunk: float = 0.3) -> Shape:
     """A tree with its shadow. `trunk` is the bare share of its height; a bush has none."""
     width = height * (random.uniform(0.6, 0.8) if trunk else 1.5)

@@ -48,6 +48,14 @@ class Pose:
     heading: float = 0.0
     """Radians clockwise from the z axis."""
 
+    def beside(self, right_m: float) -> "Pose":
+        x, z = self.x + right_m * np.cos(self.heading), self.z - right_m * np.sin(self.heading)
+        return Pose(x, z, self.heading)
+
+    def pair(self, baseline_m: float) -> list["Pose"]:
+        """The left and right cameras of a stereo rig."""
+        return [self.beside(-baseline_m / 2), self.beside(baseline_m / 2)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Landscape:
@@ -77,9 +85,14 @@ class RenderedDrive(Recording):
     def frames_at(self, times_s: Iterable[float], size: Size | None = None) -> Iterator[Frame]:
         for asked_s in times_s:
             time_s = min(max(float(asked_s), 0.0), self.duration_s)
-            poses, things = self.scene_at(time_s)
-            views = [render(self.landscape, things, self.lens, p, size or self.size) for p in poses]
-            yield Frame(time_s, np.stack(views))
+            yield Frame(time_s, self.views(time_s, size or self.size, self.cameras))
+
+    def views(self, time_s: float, size: Size, cameras: int) -> Pixels:
+        """(camera, height, width, 3), from the first few cameras."""
+        poses, things = self.scene_at(time_s)
+        return np.stack(
+            [render(self.landscape, things, self.lens, p, size) for p in poses[:cameras]]
+        )
 
 
 def render(landscape: Landscape, things: Shape, lens: Lens, pose: Pose, size: Size) -> Pixels:

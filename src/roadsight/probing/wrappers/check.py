@@ -4,6 +4,7 @@ import numpy as np
 
 from roadsight.core.errors import InputError, RoadsightError
 from roadsight.core.model import Floats, InputSpec, Pixels, VideoModel
+from roadsight.core.running import in_one_line
 
 # Half precision and int8 kernels give slightly different values at different batch sizes.
 _TOLERANCE = 0.05
@@ -48,7 +49,7 @@ def _run(model: VideoModel, name: str, windows: Pixels) -> dict[str, Floats]:
         _, frames, cameras, height, width, _ = windows.shape
         raise InputError(
             f"{name}: the model failed on its declared input of {frames} frames from {cameras} "
-            f"camera(s) at {height} x {width} ({type(error).__name__}: {error})."
+            f"camera(s) at {height} x {width} ({in_one_line(error)})."
         ) from error
     for output, value in values.items():
         if value.ndim not in (1, 2) or len(value) != len(windows) or not value.size:
@@ -57,5 +58,7 @@ def _run(model: VideoModel, name: str, windows: Pixels) -> dict[str, Floats]:
                 "it must be (windows,) or (windows, steps)."
             )
         if not np.isfinite(value).all():
-            raise InputError(f"{name}: {output} is not a finite number on a test pattern.")
+            raise InputError(
+                f"{name}: {output} is NaN or infinite, not a finite number, on a test pattern."
+            )
     return values

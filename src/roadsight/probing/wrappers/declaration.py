@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from roadsight.core.errors import InputError
 from roadsight.core.model import Floats, InputSpec
+from roadsight.core.running import window_shape
 
 WINDOW_AXES = "NTSHWC"
 MAX_WINDOW_BYTES = 2**30
@@ -19,6 +20,13 @@ MAX_FRAMES = 1024
 
 Count = Annotated[int, Field(gt=0, description="a whole number above zero")]
 Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Ends = Annotated[list[float], Field(min_length=2, max_length=2)]
+Side = Literal["top", "bottom", "left", "right"]
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+# OpenCV's RGB2YUV, with which PilotNet's pictures are usually made.
+_YUV = np.stack([_LUMA, 0.492 * ([0, 0, 1] - _LUMA), 0.877 * ([1, 0, 0] - _LUMA)], 1)
 
 
 class Declaration(BaseModel):
@@ -28,6 +36,9 @@ class Declaration(BaseModel):
     axes N (batch), T (time), S (stereo camera), C (colour), H and W. Brackets merge axes, and T
     or S may be left out when there is only one. Pixels arrive as `(value / 255 - mean) / std`.
     `outputs` lists names that share the returned values equally, or gives each name its count.
+
+    `crop` takes shares of the picture off its sides, and `height` and `width` are the size of what
+    is left. An output in `bins` is a score for each of evenly spaced values, and the best one wins.
     """
 
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
@@ -43,6 +54,16 @@ class Declaration(BaseModel):
     mean: float | list[float] = Field(0.0, description="one number, or one for each colour")
     std: Positive | list[Positive] = Field(1.0, description="above zero")
     bgr: bool = Field(False, description="true or false")
+    yuv: bool = Field(False, description="true or false")
+    grey: bool = Field(False, description="true or false")
+    crop: dict[Side, Share] = Field(
+        {},
+        description="shares of the picture to take off its top, bottom, left or right: 60 rows "
+        "of 160 are { top = 0.375 }",
+    )
+    bins: dict[str, Ends] = Field(
+        {}, description="the values of an output's first and last bins, as in { steer = [-1, 1] }"
+    )
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
@@ -56,12 +77,16 @@ class Declaration(BaseModel):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if math.prod(self._sizes.values()) > MAX_WINDOW_BYTES:
+        if self.bgr + self.yuv + self.grey > 1:
+            raise ValueError("only one of bgr, yuv and grey can be true")
+        if math.prod(window_shape(self.spec)) > MAX_WINDOW_BYTES:
             raise ValueError(f"one window is over the limit of {MAX_WINDOW_BYTES >> 30} GB")
         if not self.names or not all(self.names) or len(set(self.names)) < len(self.names):
             raise ValueError(f"outputs is {self.outputs!r}; it must hold different names")
+        if unknown := sorted(set(self.bins) - set(self.names)):
+            raise ValueError(f"bins names {', '.join(unknown)}, which is not one of the outputs")
         for name in ("mean", "std"):
-            if np.size(value := getattr(self, name)) not in (1, 3):
+            if np.size(value := getattr(self, name)) not in (1, self._sizes["C"]):
                 raise ValueError(f"{name} is {value!r}; give one number, or one for each colour")
         _ = self._groups
         return self
@@ -72,10 +97,27 @@ class Declaration(BaseModel):
         return InputSpec(
             times_s=times,
             duration_s=times[-1] + (1 / self.frame_rate if self.frame_rate else 0.0),
-            height=self.height,
-            width=self.width,
+            height=self._rows[0],
+            width=self._columns[0],
             cameras=self.cameras,
         )
+
+    @cached_property
+    def _rows(self) -> tuple[int, slice]:
+        return _uncropped(self.height, self.crop.get("top", 0), self.crop.get("bottom", 0))
+
+    @cached_property
+    def _columns(self) -> tuple[int, slice]:
+        return _uncropped(self.width, self.crop.get("left", 0), self.crop.get("right", 0))
+
+    def pictures(self, windows: Any, as_floats: Callable[[Any], Any]) -> Any:
+        """Crop an array or a tensor of windows, and change its colours, still from 0 to 255."""
+        pixels = windows[..., self._rows[1], self._columns[1], :]
+        if self.yuv:
+            return (as_floats(pixels) @ as_floats(_YUV) + as_floats([0, 128, 128])).clip(0, 255)
+        if self.grey:
+            return as_floats(pixels) @ as_floats(_LUMA[:, None])
+        return pixels[..., [2, 1, 0]] if self.bgr else pixels
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -90,13 +132,14 @@ class Declaration(BaseModel):
         return -self._by_colour(self.mean) / self._by_colour(self.std)
 
     def _by_colour(self, value: float | list[float]) -> Floats:
-        shape = [3 if axis == "C" else 1 for axis in self._axes]
-        return np.broadcast_to(np.array(value, np.float32), 3).reshape(shape)
+        colours = self._sizes["C"]
+        shape = [colours if axis == "C" else 1 for axis in self._axes]
+        return np.broadcast_to(np.array(value, np.float32), colours).reshape(shape)
 
     @property
     def _sizes(self) -> dict[str, int]:
-        frames = len(self.spec.times_s)
-        return {"T": frames, "S": self.cameras, "H": self.height, "W": self.width, "C": 3}
+        frames, colours = len(self.spec.times_s), 1 if self.grey else 3
+        return {"T": frames, "S": self.cameras, "H": self.height, "W": self.width, "C": colours}
 
     @cached_property
     def _groups(self) -> list[str]:
@@ -105,7 +148,7 @@ class Declaration(BaseModel):
     @property
     def _axes(self) -> str:
         named = "".join(self._groups)
-        return named + "".join(axis for axis in "TS" if axis not in named)
+        return named + "".join(axis for axis in "TSC" if axis not in named)
 
     @property
     def axis_order(self) -> list[int]:
@@ -135,15 +178,28 @@ class Declaration(BaseModel):
                 f"{', '.join(self.names)}. Give each output its count."
             )
         shares = np.split(values, np.cumsum(counts)[:-1], axis=1)
-        return {
-            name: share[:, 0] if share.shape[1] == 1 else share
-            for name, share in zip(self.names, shares, strict=True)
-        }
+        named = dict(zip(self.names, shares, strict=True))
+        for name, (first, last) in self.bins.items():
+            scores = named[name]
+            best = np.linspace(first, last, scores.shape[1])[scores.argmax(axis=1, keepdims=True)]
+            named[name] = np.where(np.isnan(scores).any(axis=1, keepdims=True), np.nan, best)
+        return {name: one[:, 0] if one.shape[1] == 1 else one for name, one in named.items()}
+
+
+def _uncropped(kept: int, before: float, after: float) -> tuple[int, slice]:
+    """The length of a side that the crop leaves `kept` pixels of, and where those lie."""
+    if before + after > 0.99:
+        raise ValueError("crop leaves nothing of the picture")
+    whole = round(kept / (1 - before - after))
+    first = min(round(whole * before), whole - kept)
+    return whole, slice(first, first + kept)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(one) for key, one in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple | range) else value
 
 

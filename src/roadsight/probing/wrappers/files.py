@@ -1,4 +1,4 @@
-"""Opening a user's model from a Python file, or from an ONNX file and its TOML declaration."""
+"""Opening a user's model from a Python file, or from a graph file and its TOML declaration."""
 
 import contextlib
 import runpy
@@ -6,12 +6,16 @@ import sys
 import tomllib
 import traceback
 from pathlib import Path
+from typing import Any
 
 from roadsight.core.errors import InputError
 from roadsight.core.extras import require_extra
 from roadsight.core.model import VideoModel
+from roadsight.core.running import in_one_line
 from roadsight.core.text_files import read_text
+from roadsight.probing.wrappers.declaration import Declaration
 
+GRAPH_SUFFIXES = (".onnx", ".tflite")
 _EXAMPLE = (
     'frames = 10, frame_rate = 10, height = 94, width = 168, layout = "NCTHW", outputs = ["steer"]'
 )
@@ -31,7 +35,7 @@ def open_python_model(path: Path) -> VideoModel:
             require_extra(f"{path}: this model")
         steps = traceback.extract_tb(error.__traceback__)
         lines = [f", line {step.lineno}" for step in steps if step.filename == str(script)]
-        raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+        raise InputError(f"{path}{''.join(lines[-1:])}: {in_one_line(error)}") from error
     finally:
         sys.argv = arguments
         with contextlib.suppress(ValueError):
@@ -44,24 +48,37 @@ def open_python_model(path: Path) -> VideoModel:
     return model
 
 
-def open_onnx_model(path: Path, device: str) -> VideoModel:
-    """Open `name.onnx` as `name.toml` declares it. `path` may be either file."""
-    from roadsight.probing.wrappers.declaration import Declaration
-    from roadsight.probing.wrappers.onnx_model import OnnxModel
-
-    network = path.with_suffix(".onnx") if path.suffix.lower() == ".toml" else path
-    declaration = path if path != network else path.with_suffix(".toml")
+def open_graph_model(path: Path, device: str) -> VideoModel:
+    """Open `name.onnx` or `name.tflite` as `name.toml` declares it. `path` may be any of them."""
+    network, declaration = path, path.with_suffix(".toml")
+    if path.suffix.lower() == ".toml":
+        beside = [path.with_suffix(suffix) for suffix in GRAPH_SUFFIXES]
+        network, declaration = next(filter(Path.is_file, beside), beside[0]), path
     if not network.is_file():
         raise InputError(f"{network}: there is no such model file.")
-    if not declaration.is_file():
+    if network.suffix.lower() == ".tflite":
+        from roadsight.probing.wrappers.tflite_model import TfliteGraph, TfliteModel
+
+        graph = TfliteGraph(network)
+        return TfliteModel(graph, _declared(network, declaration, graph.donkeycar_settings()))
+    from roadsight.probing.wrappers.onnx_model import OnnxModel
+
+    settings = _declared(network, declaration, {}).model_dump(exclude_unset=True)
+    return OnnxModel(network, device=device, **settings)
+
+
+def _declared(network: Path, declaration: Path, known: dict[str, Any]) -> Declaration:
+    """The file's settings, over those that are `known` from the network itself."""
+    if not (known or declaration.is_file()):
         raise InputError(
             f"{network}: declare its input in {declaration}, one setting a line, with your "
             f"network's own values: {_EXAMPLE}."
         )
-    text = read_text(declaration)
+    text = read_text(declaration) if declaration.is_file() else ""
     try:
-        settings = tomllib.loads(text)
-        Declaration.from_settings(settings)
+        own = tomllib.loads(text)
+        if isinstance(own.get("bins"), dict):
+            own["bins"] = known.get("bins", {}) | own["bins"]
+        return Declaration.from_settings(known | own)
     except (tomllib.TOMLDecodeError, InputError) as error:
-        raise InputError(f"{declaration}: {error}") from None
-    return OnnxModel(network, device=device, **settings)
+        raise InputError(f"{declaration if text else network}: {error}") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -69,8 +70,8 @@ class TorchModel:
 
         if isinstance(windows, np.ndarray):
             windows = torch.from_numpy(np.require(windows, requirements=["C", "W"]))
-        pixels = windows.to(self._device)
-        pixels = pixels.flip(-1) if self._declared.bgr else pixels
+        as_floats = partial(torch.as_tensor, dtype=torch.float32, device=self._device)
+        pixels = self._declared.pictures(windows.to(self._device), as_floats)
         pixels = pixels.permute(self._declared.axis_order).contiguous()
         scaled = (pixels * self._gain).add_(self._offset)
         return scaled.reshape(self._declared.shape(len(windows))).to(self._dtype)

@@ -15,6 +15,8 @@ from roadsight.recordings.logs.donkey import STEREO_KEYS
 
 _CATALOG = "catalog_0.catalog"
 _MARK = {"made_by": "roadsight simulate"}
+_MAIN_KEY = "cam/image_array"
+"""Donkeycar's own training reads only this camera."""
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95]
 
 
@@ -56,6 +58,7 @@ def _write(recording: Recording, folder: Path) -> None:
             "_session_id": recording.name,
             "_timestamp_ms": round(1000 * times_s[index]),
             **names,
+            _MAIN_KEY: names[STEREO_KEYS[0]],
             "user/angle": round(steer[index], 6),
             "user/mode": "user",
             "user/throttle": round(throttle[index], 6),
@@ -64,8 +67,8 @@ def _write(recording: Recording, folder: Path) -> None:
     lengths = list(map(len, lines))
     index_of_lines = {"created_at": 0, "line_lengths": lengths, "path": _CATALOG, "start_index": 0}
     manifest = [
-        [*STEREO_KEYS, "user/angle", "user/throttle", "user/mode"],
-        ["image_array", "image_array", "float", "float", "str"],
+        [*STEREO_KEYS, _MAIN_KEY, "user/angle", "user/throttle", "user/mode"],
+        ["image_array", "image_array", "image_array", "float", "float", "str"],
         _MARK,
         {"created_at": 0},
         {"paths": [_CATALOG], "current_index": count, "max_len": count, "deleted_indexes": []},

@@ -1,0 +1,1 @@
+"""Letting a model drive the simulated road, so that its own mistakes change what it sees."""
