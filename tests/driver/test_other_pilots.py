@@ -150,6 +150,14 @@ def test_the_donkeycar_part_gives_what_predict_gives(exported, repeats):
     np.testing.assert_allclose(controls[9 * repeats :: repeats], expected, atol=2e-3)
 
 
+@given(st.integers(30, 300), st.integers(30, 400))
+def test_the_part_stretches_pictures_as_training_does(height, width):
+    picture = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+    fitted = donkeycar_part.stretched(picture.transpose(2, 0, 1), 94, 168).transpose(1, 2, 0)
+    method = cv2.INTER_AREA if height >= 141 or width >= 252 else cv2.INTER_LINEAR
+    assert np.abs(fitted - cv2.resize(picture, (168, 94), interpolation=method)).mean() < 0.01
+
+
 def test_the_part_stops_with_no_picture_and_forgets_frames_from_before_a_pause(
     exported, monkeypatch
 ):

@@ -74,19 +74,41 @@ class RoadsightPilot:
         """(colour, height, width), stretched and scaled as in training."""
         height, width = picture.shape[:2]
         planes = np.broadcast_to(np.atleast_3d(picture)[..., :3], (height, width, 3))
-        averaged = height >= 1.5 * self._height or width >= 1.5 * self._width
-        down = _stretching(height, self._height, averaged)
-        across = _stretching(width, self._width, averaged)
-        fitted = down @ planes.transpose(2, 0, 1).astype(np.float32, order="C") @ across.T
-        return np.floor(fitted + 0.5) / np.float32(255) - np.float32(0.5)
+        fitted = stretched(planes.transpose(2, 0, 1), self._height, self._width)
+        return fitted.astype(np.float32) / np.float32(255) - np.float32(0.5)
 
 
-def _stretching(old: int, new: int, averaged: bool) -> np.ndarray:
-    """(new, old) weights that average over each new pixel's area, or interpolate at its centre."""
-    edges, places = np.arange(new + 1)[:, None] * old / new, np.arange(old)
-    if averaged:
-        weights = np.minimum(edges[1:], places + 1) - np.maximum(edges[:-1], places)
-    else:
-        weights = 1 - np.abs((edges[:-1] + edges[1:] - 1) / 2 - places)
-    weights = weights.clip(0, None)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+def stretched(planes: np.ndarray, height: int, width: int) -> np.ndarray:
+    """As OpenCV resizes in training. On dark footage, a network notices even the rounding."""
+    shrinking = planes.shape[1] / height, planes.shape[2] / width
+    by_area = max(shrinking) >= 1.5
+    if by_area and min(shrinking) >= 1:
+        return _averaged(planes, height, width)
+    return _interpolated(planes, height, width, by_area)
+
+
+def _averaged(planes: np.ndarray, height: int, width: int) -> np.ndarray:
+    def areas(old: int, new: int) -> np.ndarray:
+        edges, places = np.arange(new + 1)[:, None] * old / new, np.arange(old)
+        overlaps = np.minimum(edges[1:], places + 1) - np.maximum(edges[:-1], places)
+        return (overlaps.clip(0, None) * new / old).astype(np.float32)
+
+    down, across = areas(planes.shape[1], height), areas(planes.shape[2], width)
+    return np.floor(down @ planes.astype(np.float32, order="C") @ across.T + 0.5)
+
+
+def _interpolated(planes: np.ndarray, height: int, width: int, by_area: bool) -> np.ndarray:
+    def neighbours(old: int, new: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        places = np.arange(new)
+        before, share = np.divmod((places + 0.5) * old / new - 0.5, 1)
+        if by_area:
+            before = np.floor(places * (1 / (new / old)))
+            share = (places + 1 - (before + 1) * (new / old)).clip(0, None) % 1
+        return [
+            ((before + side).clip(0, old - 1).astype(int), np.rint(2048 * weight).astype(np.int32))
+            for side, weight in enumerate([1 - share, share])
+        ]
+
+    down, across = neighbours(planes.shape[1], height), neighbours(planes.shape[2], width)
+    rows = np.add(*(planes[:, :, at] * weight for at, weight in across)) >> 4
+    return (np.add(*(rows[:, at] * weight[:, None] >> 16 for at, weight in down)) + 2) >> 2
