@@ -57,7 +57,7 @@ def test_a_batch_holds_what_the_model_reads_and_the_ten_frames_after(model, data
     drive = ToyDrive(10)
     inputs, targets = Batches(data, CPU, torch.float32)(Draw.plain(np.array([40])))
     assert torch.allclose(inputs, model.prepare(drive.window(model.spec, 2.0)[None]), atol=1e-6)
-    future_s = 2.0 + np.array(model.future_times_s)
+    future_s = 2.0 + np.arange(10, 20) / 20
     assert np.allclose(targets[0], np.hstack([s.at(future_s) for s in drive.signals.values()]))
 
 

@@ -103,7 +103,7 @@ def _interpolated(planes: np.ndarray, height: int, width: int, by_area: bool) ->
         before, share = np.divmod((places + 0.5) * old / new - 0.5, 1)
         if by_area:
             before = np.floor(places * (1 / (new / old)))
-            share = (places + 1 - (before + 1) * (new / old)).clip(0, None) % 1
+            share = (places + 1 - (before + 1) * (new / old)).astype("f4").clip(0, None) % 1
         return [
             ((before + side).clip(0, old - 1).astype(int), np.rint(2048 * weight).astype(np.int32))
             for side, weight in enumerate([1 - share, share])
