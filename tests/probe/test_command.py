@@ -63,8 +63,10 @@ def test_the_report_plays_its_stimuli_and_keeps_names_as_text(results, browser):
 
 
 def test_demo_needs_no_data_and_steers_by_optical_flow():
-    result = roadsight.probe("demo", windows=16, speeds=[0.5], units=False)
+    result = roadsight.probe("demo", windows=8, speeds=[0.5, 2], units=False)
     slopes = result.slopes.query("stereo == 'normal'").set_index(["output", "speed", "order"])
     assert result.verdicts["steer"].rests_on == "optical flow"
     assert 0.2 < slopes.loc[("steer", 0.5, "natural"), "slope"] < 0.8
     assert 0.2 < slopes.loc[("throttle", 0.5, "natural"), "slope"] < 0.8
+    assert slopes.loc[("throttle", 2, "natural"), "slope"] > 1.3
+    assert result.verdicts["throttle"].r2 > 0.9
