@@ -54,6 +54,7 @@ def test_another_video_of_the_same_name_is_not_taken(scored):
     (scored / "run.json").unlink()
     finder = FootageFinder(read_results(scored), scored.parent / "card")
     assert finder.recording("monday/a.mp4", 0, 2).duration_s == 4
+    assert finder.recording("monday/a.mp4", 0, 2).keyframe_times_s.tolist() == [0]
     with pytest.raises(MissingFootage, match="of another length"):
         finder.recording("tuesday/a.mp4", 0, 2)
 

@@ -14,6 +14,7 @@ from roadsight.core.file_systems import is_remote
 from roadsight.recordings.base import Recording
 from roadsight.recordings.open import Sources
 from roadsight.scoring.drives import DriveRecording, Placed, Survey
+from roadsight.scoring.pieces import choose_cuts
 from roadsight.scoring.results import Results
 from roadsight.scoring.sources import SourceFile, find_sources
 
@@ -60,16 +61,20 @@ class FootageFinder:
 
     def recording(self, video: str, start_s: float, end_s: float) -> DriveRecording:
         """The files that play in this span, on the drive's clock. Only the first is opened now."""
-        rate = self.file_at(video, start_s)[0].frame_rate
-        placed = tuple(
-            Placed(
-                Survey(SourceFile("", name), duration_s=ends_s - begins_s, frame_rate=rate),
-                begins_s,
+        first = self.file_at(video, start_s)[0]
+        placed: list[Placed] = []
+        for name, begins_s, ends_s in self._files_from(video, start_s):
+            if placed and begins_s >= end_s:
+                break
+            survey = Survey(
+                SourceFile("", name),
+                duration_s=ends_s - begins_s,
+                frame_rate=first.frame_rate,
+                cuts_s=(0.0,) if placed else choose_cuts(first.keyframe_times_s, first.duration_s),
+                is_still=first.is_still,
             )
-            for number, (name, begins_s, ends_s) in enumerate(self._files_from(video, start_s))
-            if begins_s < end_s or not number
-        )
-        return DriveRecording(placed, lambda file: self._open(self.find(file.name)))
+            placed.append(Placed(survey, begins_s))
+        return DriveRecording(tuple(placed), lambda file: self._open(self.find(file.name)))
 
     def file_at(self, video: str, time_s: float) -> tuple[Recording, float]:
         """The open file that plays at this time, and its start in the drive."""

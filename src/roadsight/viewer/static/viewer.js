@@ -95,7 +95,7 @@ function describe(one) {
   $("band").textContent = scored ? one.band : "not scored";
   $("reasons").textContent = scored ? one.reasons || `${one.band} load` : `Not scored: ${one.status.replaceAll("_", " ")}`;
   $("facts").textContent = [
-    scored && `Percentile ${Math.floor(one.percentile)}`,
+    scored && `Percentile ${one.percentile}`,
     one.motion,
     one.speed_kmh != null && `${Math.round(one.speed_kmh)} km/h`,
     one.latitude != null && `${one.latitude.toFixed(5)}, ${one.longitude.toFixed(5)}`,
