@@ -14,6 +14,7 @@ from measure import DATA, seconds
 
 from roadsight.curation.density import LEVELS, SCENE_LEVELS, choose_counter, count_road_users
 from roadsight.features.hub import DETR
+from roadsight.features.windows import window_frames
 from roadsight.recordings.video import Video
 
 
@@ -25,10 +26,10 @@ def main() -> None:
     for name in ("scene", DETR):
         counter = choose_counter(name, "cpu")
         counts.append(np.vstack([count_road_users(video, [1.0], counter) for video in videos]))
-        picture = videos[0].read([1.0], counter.size).pixels[0, 0]
-        counter.measure(picture)
-        spent = seconds(lambda: [counter.measure(picture) for _ in range(10)])  # noqa: B023
-        print(f"{name}: {spent / 10:.2f} s a frame")
+        windows = [next(window_frames(video, counter.spec, [0])) for video in videos[:10]]
+        counter.measure(windows[-1])
+        spent = seconds(lambda: list(map(counter.measure, windows)))  # noqa: B023
+        print(f"{name}: {spent / 10:.2f} s a window")
     fitted = np.array([hashlib.md5(name.encode()).digest()[0] % 2 == 0 for name in items.found_in])
     print(f"{(~fitted).sum()} items of {items.found_in[~fitted].nunique()} sources are tested")
     for at, name in enumerate(("pedestrians", "vehicles")):

@@ -76,7 +76,9 @@ def main() -> None:
     for name, baseline in baselines.items():
         seconds = captum_seconds(baseline, window, sample)
         print(f"{name}: {seconds:.0f} s; ours is {seconds / ours:.1f}x as fast")
-    fast = timed(lambda: occlusion_effects(model, window, "load", coarse_grid(model, even_grid())))
+    fast = timed(
+        lambda: occlusion_effects(model, window, "load", coarse_grid(model, window, even_grid()))
+    )
     once = min(timed(lambda: model.predict(window[None])) for _ in range(3))
     print(f"fast map: {fast:.2f} s, {fast / once:.0f}x the scoring of its window")
 

@@ -1,7 +1,7 @@
-"""Fit the constants of the `scene` features on a folder of clips. No ratings are read.
+"""Fit the head that finds road users, and the int8 ranges, on a folder of clips.
 
-A small head learns to find DETR's boxes in the backbone's tokens, so that no detector runs when
-scoring. The backbone's activation ranges, which guide its int8 rounding, are measured too.
+No ratings are read. A small head learns to find DETR's boxes in the backbone's tokens, so that no
+detector runs when scoring. Every version of `scene` rests on these, so a refit needs a new one.
 
     python tools/fit_scene.py ../shared/data/load/clips
 """
@@ -12,35 +12,25 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import DetrForObjectDetection
+from teacher import KINDS, detect, fit_head, store_constants
 
-from roadsight.core.model_files import save_model_file
-from roadsight.features.hub import DETR, quiet_transformers
 from roadsight.features.scene import layout
 from roadsight.features.scene.backbones import TorchBackbone
+from roadsight.features.scene.versions import FirstScene
 from roadsight.recordings.find import find_media
 from roadsight.recordings.video import Video
 
 MOMENTS_S = (0.4, 1.4)
 DETECTOR_SIZE = (480, 854)
-# COCO's numbers for people and two-wheelers; cars, buses, trams and lorries; lights and stop signs.
-KINDS = ([1, 2, 4], [3, 6, 7, 8], [10, 13])
-STEPS = 3000
+ROWS, GRID = FirstScene.rows_read, layout.FIXED_BAND
 
 
-def detect(detector: torch.nn.Module, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    inputs = torch.tensor((frames / np.float32(255) - layout.MEAN) / layout.SPREAD)
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
-        found = detector(pixel_values=inputs.permute(0, 3, 1, 2))
-    return found.logits.float().softmax(-1).numpy(), found.pred_boxes.float().numpy()
-
-
-def target_maps(probabilities: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+def target_maps(found: np.ndarray) -> np.ndarray:
     """For each kind, how much of each patch is covered, then how many boxes each patch holds."""
-    rows = layout.ROAD_ROWS
-    y_edges = np.linspace(rows.start, rows.stop, layout.GRID[0] + 1) / layout.FRAME_SIZE[0]
-    x_edges = np.linspace(0, 1, layout.GRID[1] + 1)
-    maps = np.zeros((2, len(KINDS), *layout.GRID), np.float32)
+    boxes, probabilities = found[:, :4], found[:, 4:]
+    y_edges = np.linspace(ROWS.start, ROWS.stop, GRID[0] + 1) / layout.FRAME_SIZE[0]
+    x_edges = np.linspace(0, 1, GRID[1] + 1)
+    maps = np.zeros((2, len(KINDS), *GRID), np.float32)
     for kind, labels in enumerate(KINDS):
         scores = probabilities[:, labels].sum(axis=1)
         for score, (x, y, width, height) in zip(scores, boxes, strict=True):
@@ -53,24 +43,6 @@ def target_maps(probabilities: np.ndarray, boxes: np.ndarray) -> np.ndarray:
                 maps[0, kind] = np.maximum(maps[0, kind], area / cell_area)
                 maps[1, kind] += area / (width * height)
     return maps.clip(0, 1).reshape(2 * len(KINDS), -1).T
-
-
-def fit_head(tokens: torch.Tensor, targets: torch.Tensor) -> dict[str, np.ndarray]:
-    torch.manual_seed(0)
-    hidden, output = torch.nn.Linear(layout.CHANNELS, 64), torch.nn.Linear(64, targets.shape[1])
-    torch.nn.init.constant_(output.bias, -3)
-    head = torch.nn.Sequential(hidden, torch.nn.ReLU(), output)
-    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.3)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=STEPS)
-    for _ in range(STEPS):
-        batch = torch.randint(len(tokens), (1024,))
-        logits = head(tokens[batch].float())
-        optimiser.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
-        optimiser.step()
-        schedule.step()
-    layers = torch.nn.ModuleDict({"hidden": hidden, "output": output})
-    return {name: value.numpy() for name, value in layers.state_dict().items()}
 
 
 def watch_ranges(network: torch.nn.Module) -> dict[str, list[np.ndarray]]:
@@ -91,24 +63,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("clips", type=Path)
     paths = find_media(parser.parse_args().clips)
-    with quiet_transformers():
-        detector = DetrForObjectDetection.from_pretrained(DETR).eval()
-    detector.to(memory_format=torch.channels_last)
     backbone = TorchBackbone("cpu", half=False)
     ranges = watch_ranges(backbone.network)
-    tokens, targets = [], []
-    for path in paths:
-        video = Video(path)
-        views = video.read(MOMENTS_S, layout.FRAME_SIZE).pixels[:, 0, layout.ROAD_ROWS]
-        tokens.extend(backbone(views)[:, -1, 1:].astype(np.float16))
-        found = detect(detector, video.read(MOMENTS_S, DETECTOR_SIZE).pixels[:, 0])
-        targets.extend(map(target_maps, *found))
-    arrays = fit_head(torch.tensor(np.concatenate(tokens)), torch.tensor(np.concatenate(targets)))
-    arrays |= {name: np.mean(values, axis=0) for name, values in ranges.items()}
-    details = {"clips": len(paths), "teacher": DETR}
-    save_model_file(
-        layout.CONSTANTS_PATH, kind=layout.CONSTANTS_KIND, version=1, details=details, arrays=arrays
-    )
+    seen, wanted = [], []
+    for video in map(Video, paths):
+        views = video.read(MOMENTS_S, layout.FRAME_SIZE).pixels[:, 0, ROWS]
+        seen.extend(backbone(view)[-1, 1:].astype(np.float16) for view in views)
+        wanted.extend(map(target_maps, detect(video.read(MOMENTS_S, DETECTOR_SIZE).pixels[:, 0])))
+    tokens, targets = (torch.tensor(np.concatenate(part)) for part in (seen, wanted))
+
+    def loss_of(head: torch.nn.Module) -> torch.Tensor:
+        batch = torch.randint(len(tokens), (1024,))
+        logits = head(tokens[batch].float())
+        return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batch])
+
+    arrays = fit_head(loss_of, hidden=64, outputs=targets.shape[1], steps=3000, bias=-3)
+    store_constants(arrays | {name: np.mean(values, axis=0) for name, values in ranges.items()})
 
 
 if __name__ == "__main__":

@@ -10,6 +10,12 @@ from footage import write_street
 
 import roadsight
 from roadsight.features import hub
+from roadsight.features.scene.backbones import int8_backbone
+
+
+@pytest.fixture(autouse=True)
+def no_graph_is_loaded():
+    int8_backbone.cache_clear()
 
 
 def test_a_damaged_graph_or_feature_is_made_again(tmp_path, monkeypatch):
@@ -20,6 +26,7 @@ def test_a_damaged_graph_or_feature_is_made_again(tmp_path, monkeypatch):
     assert {path.parts[len(tmp_path.parts) + 1] for path in entries} == {"graphs", "features"}
     for path in entries:
         path.write_bytes(path.read_bytes()[:-400])
+    int8_backbone.cache_clear()
     assert roadsight.extract_features(clip).equals(before)
 
 

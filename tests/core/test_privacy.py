@@ -10,7 +10,7 @@ SCORE = """
 import os, sys, numpy, roadsight
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1" and "onnxruntime" not in sys.modules
 model = roadsight.LoadModel.load(device="cpu")
-model.predict(numpy.zeros((1, 4, 1, *model.spec.size, 3), "uint8"))
+model.predict(numpy.zeros((1, len(model.spec.times_s), 1, *model.spec.size, 3), "uint8"))
 from huggingface_hub.utils import build_hf_headers
 print(build_hf_headers()["user-agent"])
 """

@@ -10,7 +10,6 @@ from roadsight.curation.density import SCENE_LEVELS, choose_counter, estimate_de
 from roadsight.curation.driving import describe_driving
 from roadsight.curation.labels import read_scene_labels
 from roadsight.features.hub import DETR
-from roadsight.features.scene.extractor import Scene
 from roadsight.recordings.video import Video
 
 HEADER = "video,start_s,end_s,layout,lanes,pedestrian_density,vehicle_density\n"
@@ -71,7 +70,8 @@ def test_a_change_in_density_starts_a_sequence_and_counts_are_kept(tmp_path, mon
     people = iter([0, 0, SCENE_LEVELS[0][1], SCENE_LEVELS[0][1], 30])
 
     monkeypatch.setattr(density, "map_pieces", lambda _, times_s, work: work(times_s))
-    monkeypatch.setattr(Scene, "count", lambda self, picture: [next(people), 0])
+    counter = choose_counter("scene", "cpu")._replace(measure=lambda _: [next(people), 0, 0])
+    monkeypatch.setattr("roadsight.api.clips.choose_counter", lambda *_: counter)
     video = write_drive(tmp_path / "a.mp4", 10, shift_px=lambda t: (0, 11 * t))
     for _ in range(2):
         clips = roadsight.clips(video).sort_values("start_s")

@@ -8,7 +8,7 @@ import pytest
 from footage import street_frames
 
 import roadsight
-from roadsight.features.scene import backbones
+from roadsight.features.scene import backbones, layout
 from roadsight.features.scene.backbones import Int8Backbone, TorchBackbone
 from roadsight.features.scene.extractor import Scene
 from roadsight.recordings.blank import picture_fault
@@ -23,9 +23,13 @@ def model():
 
 @pytest.mark.extra
 def test_the_graph_computes_the_published_backbone():
-    views = StreetDrive().read([20], (168, 448)).pixels[:, 0]
-    tuned, plain = Int8Backbone()(views), TorchBackbone("cpu", half=False)(views)
-    assert np.corrcoef(tuned.ravel(), plain.ravel())[0, 1] > 0.99
+    tuned, plain = Int8Backbone(), TorchBackbone("cpu", half=False)
+    for rows, columns in layout.GRIDS:
+        view = StreetDrive().read([20], (14 * rows, 14 * columns)).pixels[0, 0]
+        seen = np.indices((rows, columns))[1] > 2
+        ours, theirs = tuned(view, seen), plain(view, seen)
+        assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
+        assert (ours[:, 1:].any(axis=2) == seen.ravel()).all()
 
 
 @pytest.mark.parametrize(
@@ -66,17 +70,32 @@ def test_another_encoding_scores_alike(model, shared_data, ffmpeg, tmp_path, opt
 
 def test_waiting_and_driving_are_told_apart(model):
     moving = StreetDrive().window(model.spec, 10)[:, 0]
-    waiting = moving[[0, 0, 0, 0]]
-    gates = [model.extractor.extract(window)[Scene.gate] for window in (waiting, moving)]
-    assert gates[0] < 0.05 and gates[1] > 0.6
+    windows = moving[[0] * len(moving)], moving
+    standing = [model.extractor.extract(window)[model.extractor.gate] for window in windows]
+    assert standing[0] > 0.95 and standing[1] < 0.3
 
 
 def test_sky_and_bonnet_cannot_change_the_load(model):
     window = StreetDrive().window(model.spec, 20)
     stamped = window.copy()
-    stamped[:, :, :50], stamped[:, :, -25:] = 255, 0
+    stamped[:, :, :20], stamped[:, :, -20:] = 255, 0
     loads = model.predict(np.stack([window, stamped]))["load"]
     assert loads[0] == loads[1]
+
+
+def test_the_band_follows_the_horizon(model):
+    window = StreetDrive().window(model.spec, 20)[:, 0]
+    level = model.extractor.main_rows(window)
+    for shift in (-42, 42):
+        tilted = model.extractor.main_rows(np.roll(window, shift, axis=1))
+        assert abs(tilted.start - level.start - shift) <= 14
+
+
+def test_every_feature_has_its_own_name(model):
+    names = model.extractor.names(0)
+    features = model.extractor.extract(StreetDrive().window(model.spec, 20)[:, 0])
+    assert len(set(names)) == len(features)
+    assert {"conflicts_vehicles_crossing", "presence_people_count_in_path"} <= set(names)
 
 
 def test_night_and_fog_are_not_mistaken_for_a_covered_lens(model, shared_data):

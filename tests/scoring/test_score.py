@@ -25,7 +25,7 @@ def test_windows_cover_the_video_and_stay_inside_it(duration_s, hop_s):
 
 def test_the_last_partial_window_ends_with_the_video(tmp_path):
     scores = roadsight.score(write_street(tmp_path / "drive.mp4", seconds=5))
-    assert list(scores) == ["video", "start_s", "end_s", "load", "percentile", "status"]
+    assert ",".join(scores) == "video,start_s,end_s,load,percentile,status,motion,tags,why"
     assert scores[["start_s", "end_s"]].to_numpy().tolist() == [[0, 2], [2, 4], [3, 5]]
     assert scores["load"].notna().all()
 

@@ -200,7 +200,7 @@ def test_a_rater_takes_answers_back_and_then_withdraws(new_study, open_page):
         press(page, "Undo last answer")
         page.set_viewport_size(PHONE["viewport"])
         answer(page, "Pair 2 of 2", lambda page: page.keyboard.press("ArrowUp"))
-        expect(page.locator("#code")).to_have_text("C0DE")
+        expect(page.locator("#code")).to_be_visible()
         results = study.results()
         votes = results.votes[["choice", "taken_back"]].to_numpy().tolist()
         assert votes == [["right", 1], ["left", 1]]

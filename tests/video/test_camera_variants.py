@@ -53,7 +53,7 @@ def test_whole_files_score_like_the_reference(outcome):
     loads = scores.loc[expected["same"]].pivot(columns="start_s", values="load")
     errors = (loads - loads.loc["reference.mp4"]).abs().mean(axis=1)
     errors /= LoadModel.load().card["rating_sd"]
-    assert errors[errors > 0].mean() < 0.1 and errors.max() < 0.15
+    assert errors.max() < 0.1
 
 
 def test_damaged_files_give_their_readable_part(outcome):

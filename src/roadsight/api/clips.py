@@ -51,6 +51,7 @@ def clips(
     strategy: defaults.Strategy = defaults.STRATEGY,
     min_speed_mph: float = defaults.MIN_SPEED_MPH,
     detector: str = defaults.COUNTER,
+    blur: bool = False,
     seed: int = defaults.SEED,
     device: str = defaults.DEVICE,
 ) -> pd.DataFrame:
@@ -71,6 +72,7 @@ def clips(
             their range.
         min_speed_mph: slower stretches are dropped.
         detector: what counts road users: `scene`, or an object detector's hub name or folder.
+        blur: whether faces and number plates are made unreadable.
         seed: for every random choice.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
@@ -86,7 +88,7 @@ def clips(
                 "labels or GPS: its positions are those of the results."
             )
         count = count or defaults.CLIPS_BY_LOAD
-        return _by_load(videos, scores, out, strategy, count, per_drive, min_speed_mph)
+        return _by_load(videos, scores, out, strategy, count, per_drive, min_speed_mph, blur)
     if strategy in _BY_LOAD or per_drive:
         option = f"--strategy {strategy}" if strategy in _BY_LOAD else "--per-drive"
         raise InputError(f"{option} needs --scores, a folder that `score` wrote.")
@@ -121,7 +123,7 @@ def clips(
     if out is not None:
         estimated = any(not set(DENSITIES) <= set(labelled.get(name, ())) for name in opened)
         _refuse_other_footage(out, set(chosen["clip"]).__contains__)
-        _write(Path(out), chosen, sequences, opened, detector if estimated else None, labels)
+        _write(Path(out), chosen, sequences, opened, detector if estimated else None, labels, blur)
     return chosen
 
 
@@ -133,6 +135,7 @@ def _by_load(
     count: int,
     per_drive: int | None,
     min_speed_mph: float,
+    blur: bool,
 ) -> pd.DataFrame:
     results = read_results(scores)
     finder, names = FootageFinder(results, videos), results.windows["video"].cat.categories.tolist()
@@ -148,7 +151,7 @@ def _by_load(
     listed = clip_list(chosen, names)
     if out is not None:
         _refuse_other_footage(out, set(listed["clip"]).__contains__)
-        save_clips(Path(out), listed, finder)
+        save_clips(Path(out), listed, finder, blur=blur)
     return listed
 
 
@@ -196,13 +199,14 @@ def _write(
     videos: Mapping[str, Recording],
     detector: str | None,
     labels: PathLike | None,
+    blur: bool,
 ) -> None:
     from roadsight.reports.clips import clips_report
 
     with progress("Writing clips", len(chosen)) as advance:
         for name, rows in chosen.groupby("video"):
             targets = {row.start_s: out / f"{row.clip}.mp4" for row in rows.itertuples()}
-            for _ in write_clips(videos[str(name)], targets):
+            for _ in write_clips(videos[str(name)], targets, blur=blur):
                 advance(1)
     statistics = clip_statistics(chosen)
     results = {

@@ -11,6 +11,7 @@ from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractors
 from roadsight.load.clipset import match_clips
 from roadsight.load.comparison import Comparison, compare_recipes
+from roadsight.load.copies import with_copies
 from roadsight.load.evaluation import Evaluation, evaluate_model, worst_misses
 from roadsight.load.model import LoadModel
 from roadsight.load.regressors import Regressor
@@ -33,6 +34,7 @@ def evaluate(
     out: PathLike | None = None,
     scale: defaults.Scale = defaults.SCALE,
     allow_training_clips: bool = False,
+    blur: bool = True,
     seed: int = defaults.SEED,
     device: str = defaults.DEVICE,
 ) -> Evaluation:
@@ -46,6 +48,7 @@ def evaluate(
         scale: whether the labels are on the `same` scale as the training ratings, as R² needs, or
             on their `own`.
         allow_training_clips: keep clips that the model was fitted on.
+        blur: whether faces and number plates in the report are made unreadable.
         seed: for every random choice.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
@@ -67,7 +70,7 @@ def evaluate(
         from roadsight.reports.evaluation import evaluation_report
 
         results = {
-            "report.html": evaluation_report(result, opened, worst_misses(result)),
+            "report.html": evaluation_report(result, opened, worst_misses(result, blur=blur)),
             "predictions.csv": table_bytes(result.predictions.drop(columns="path")),
             "metrics.json": json_bytes({"version": METRICS_VERSION, **result.metrics}),
         }
@@ -113,7 +116,7 @@ def compare(
     if not fitters or not wanted:
         raise InputError("name at least one set of features and one regressor.")
     clips, labels = clips_and_labels(clips, labels)
-    rated = match_clips(clips, read_labels(labels).ratings)
+    rated = with_copies(match_clips(clips, read_labels(labels).ratings))
     divided = split_clips(rated, split, folds=folds, seed=seed)
     extractors = choose_extractors(wanted, weights=weights, device=device)
     result = compare_recipes(rated, extractors, fitters, divided, seed)

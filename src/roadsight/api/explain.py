@@ -1,6 +1,7 @@
 """Show which regions of a window cause a model's output."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,14 @@ from roadsight.occlusion.cuboids import Triple, even_grid
 from roadsight.occlusion.explanation import Explanation, explain_window, window_start_s
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
+from roadsight.privacy.blur import blurred_clip
 from roadsight.recordings.base import UNKNOWN_SPEEDS, Recording
 from roadsight.recordings.open import Source, open_recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay, with_legend
 from roadsight.reports.page import figure_png
-from roadsight.scoring.window import is_too_short, window_fault
+from roadsight.scoring.summary import reasons
+from roadsight.scoring.window import WindowScorer, is_too_short
 
 
 @public
@@ -36,6 +39,7 @@ def explain(
     exact: bool = False,
     grid: Triple = defaults.PAPER_GRID,
     box: Triple = defaults.PAPER_BOX,
+    blur: bool = True,
     frame_rate: float | None = None,
     device: str = defaults.DEVICE,
 ) -> Explanation:
@@ -48,21 +52,23 @@ def explain(
         exact: use the whole grid, not a coarser one.
         grid, box: positions and the box's size, across, down and in time, in a 640 x 512 x 60 clip.
         frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
+        blur: whether faces and number plates are made unreadable.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_output_folder(out, ["overlay.mp4", "strip.png"], video)
     positions = even_grid(grid, box)
     recording = open_recording(video, frame_rate)
     opened = open_model(model, device=device)
-    _check_window(recording, opened, at_s)
+    why = _why(recording, opened, at_s)
     result = explain_window(opened, recording, at_s, positions, exact=exact, output=output)
+    result = replace(result, why=why)
     if out is not None:
-        _write(Path(out), result, recording, model_name(model))
+        _write(Path(out), result, recording, model_name(model), blur)
     return result
 
 
-def _check_window(recording: Recording, model: VideoModel, at_s: float) -> None:
-    """A window that gets no score gets no map."""
+def _why(recording: Recording, model: VideoModel, at_s: float) -> str:
+    """The window's reasons in words. A window that gets no score gets no map."""
     spec = model.spec
     if why := UNKNOWN_SPEEDS.get(recording.unknown_speed):
         raise InputError(f"{recording.name}: {why}. Give the rate it was taken at as --frame-rate.")
@@ -71,26 +77,35 @@ def _check_window(recording: Recording, model: VideoModel, at_s: float) -> None:
             f"{recording.name}: it lasts {recording.duration_s:g} s, and the model reads "
             f"{spec.duration_s:g} s."
         )
-    if isinstance(model, LoadModel):
-        start_s = window_start_s(recording, spec, at_s)
-        if fault := window_fault(next(window_frames(recording, spec, [start_s]))):
-            raise InputError(f"{recording.name}: the window at {at_s:g} s is {fault}.")
+    if not isinstance(model, LoadModel):
+        return ""
+    frames = next(window_frames(recording, spec, [window_start_s(recording, spec, at_s)]))
+    reading = WindowScorer(model, is_still=recording.is_still)(frames)
+    if reading.load is None:
+        raise InputError(f"{recording.name}: the window at {at_s:g} s is {reading.status}.")
+    return reasons(vars(reading))
 
 
-def _write(folder: Path, result: Explanation, recording: Recording, model: str) -> None:
-    from roadsight.reports.strip import strip_figure
+def _write(folder: Path, result: Explanation, recording: Recording, model: str, blur: bool) -> None:
+    from roadsight.reports.strip import strip_figure, strongest_frames
 
     count, height, width = result.shape
     times_s = result.frame_times_s(count)
     frames = recording.read(times_s, (height, width)).pixels[:, 0]
+    rate = count / result.duration_s
+    if blur:
+        frames = blurred_clip(frames, rate)
     limit = colour_limit(result.effects)
     tinted = overlay(frames, result.map, limit)
     caption = f"{result.method} map. Orange: hiding it lowers {result.output}; blue: raises it."
     title = f"{recording.name}: {result.output} {result.value:.3g} ({result.method} occlusion map)"
-    strip = strip_figure(frames, tinted, times_s, limit=limit, title=title, output=result.output)
+    title = "\n".join(filter(None, [title, result.why.capitalize()]))
+    shown = strongest_frames(result.map)
+    strip = strip_figure(
+        frames[shown], tinted[shown], times_s[shown], limit=limit, title=title, output=result.output
+    )
     array = io.BytesIO()
     np.save(array, result.map)
-    rate = count / result.duration_s
     files = {
         "map.npy": array.getvalue(),
         "overlay.mp4": encode_video(with_legend(tinted, limit, caption), frame_rate=rate, crf=20),
@@ -101,6 +116,7 @@ def _write(folder: Path, result: Explanation, recording: Recording, model: str) 
         "model": model,
         "output": result.output,
         "value": result.value,
+        "why": result.why,
         "method": result.method,
         "start_s": result.start_s,
         "end_s": result.start_s + result.duration_s,

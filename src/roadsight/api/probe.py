@@ -1,9 +1,11 @@
 """Probing a video model for motion."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from roadsight.api.models import model_name, open_model
@@ -12,7 +14,7 @@ from roadsight.core.arguments import as_list, public
 from roadsight.core.devices import choose_device
 from roadsight.core.errors import InputError, warn
 from roadsight.core.extras import require_extra
-from roadsight.core.model import VideoModel
+from roadsight.core.model import Pixels, VideoModel
 from roadsight.core.model_files import is_built_in
 from roadsight.core.storage import PathLike
 from roadsight.driver.model import BUILT_IN
@@ -27,6 +29,7 @@ from roadsight.tables.writer import table_bytes
 if TYPE_CHECKING:
     from roadsight.probing.result import ProbeResult
 
+_TALLEST_UNREADABLE_PX = 96
 _DEMO_SECONDS = 1200
 _DEMO_SEED = 9000
 """Far from the seeds that `demo` and `pilot` were trained on."""
@@ -43,6 +46,7 @@ def probe(
     interpolate: bool = True,
     units: bool = True,
     fields: Sequence[str] = (),
+    blur: bool = True,
     seed: int = defaults.SEED,
     device: str = defaults.DEVICE,
 ) -> "ProbeResult":
@@ -56,6 +60,7 @@ def probe(
         speeds: the multiples of their speed to try.
         interpolate: slow clips by interpolation, not with the nearest real frames.
         units, fields: whether to study hidden units, and which to draw, as `LAYER:CHANNEL`.
+        blur: whether faces and number plates in the report are made unreadable.
         seed: for every random choice.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
@@ -79,7 +84,7 @@ def probe(
     for caution in result.cautions:
         warn(caution)
     if out is not None:
-        _write(result, model_name(model), Path(out))
+        _write(_blurred(result) if blur else result, model_name(model), Path(out))
     return result
 
 
@@ -89,6 +94,22 @@ def _own_world(model: PathLike | VideoModel, seed: int) -> Recording:
             "give a video or a driving log to probe with; only demo and pilot need none."
         )
     return (demonstration if model == "pilot" else WorldDrive)(_DEMO_SECONDS, _DEMO_SEED + seed)
+
+
+def _blurred(result: "ProbeResult") -> "ProbeResult":
+    """Each frame is looked at, since stimuli jump about in time."""
+    from roadsight.privacy.blur import blurred_still
+
+    def each(clip: Pixels) -> Pixels:
+        if clip.shape[2] <= _TALLEST_UNREADABLE_PX:
+            return clip
+        return np.array([list(map(blurred_still, cameras)) for cameras in clip])
+
+    return replace(
+        result,
+        examples={name: each(clip) for name, clip in result.examples.items()},
+        fields=[replace(field, pixels=each(field.pixels)) for field in result.fields],
+    )
 
 
 def _write(result: "ProbeResult", name: str, folder: Path) -> None:

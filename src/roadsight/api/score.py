@@ -38,6 +38,7 @@ def score(
     hop_s: float = defaults.HOP_S,
     report: bool = True,
     pictures: bool = True,
+    blur: bool = True,
     parquet: bool = False,
     subtitles: bool = False,
     join: bool = False,
@@ -49,7 +50,7 @@ def score(
     device: str = defaults.DEVICE,
     synthetic: bool = False,
 ) -> pd.DataFrame:
-    """Return `video,start_s,end_s,load,percentile,status`, a row for each window.
+    """Return `video,start_s,end_s,load,percentile,status,motion,tags,why`, a row for each window.
 
     A video that cannot be read, or a log in `gps` that cannot be used, is named in a warning and
     in `attrs["failures"]`. If no video can be read, that is an error.
@@ -62,6 +63,7 @@ def score(
         hop_s: seconds between windows.
         report, parquet, subtitles: whether `out` gets report.html, scores.parquet, and WebVTT.
         pictures: whether the report shows footage and positions.
+        blur: whether faces and number plates in the report are made unreadable.
         join: make one drive of a camera's consecutive files.
         frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
         gps: logs or folders of logs. By default the video's own GPS, or a log that is beside it.
@@ -92,7 +94,7 @@ def score(
         if report:
             from roadsight.reports.score import score_report
 
-            footage = read_footage(results, worker) if pictures else None
+            footage = read_footage(results, worker, blur=blur) if pictures else None
             page["report.html"] = score_report(results, footage, synthetic=synthetic)
         publish(out, "score", page | results.files(parquet=parquet, subtitles=subtitles))
     scores.attrs = {"failures": results.failures, "folder": shared_folder(files)}

@@ -46,19 +46,27 @@ class Study:
         *,
         pairing: defaults.Pairing = defaults.PAIRING,
         pairs_per_rater: int = defaults.PAIRS_PER_RATER,
+        blur: bool = True,
     ) -> Self:
-        """Make a study from videos or stills."""
+        """Make a study from videos or stills.
+
+        Args:
+            folder, clips: a new folder, and files or folders to copy into it.
+            pairing: `active`, or `random` as in the paper.
+            pairs_per_rater: how many pairs each rater judges.
+            blur: whether faces and number plates in the copies are made unreadable.
+        """
         intake = create_folder(
-            Path(folder), clips, pairing=pairing, pairs_per_rater=pairs_per_rater
+            Path(folder), clips, pairing=pairing, pairs_per_rater=pairs_per_rater, blur=blur
         )
         study = cls(folder)
         study._note(intake)
         return study
 
     @public
-    def add(self, clips: Clips) -> None:
-        """Add clips, or restore lost ones."""
-        self._note(add_clips(self.folder, clips))
+    def add(self, clips: Clips, *, blur: bool = True) -> None:
+        """Add clips, or restore lost ones. `blur` is as for `create`."""
+        self._note(add_clips(self.folder, clips, blur=blur))
 
     def start(
         self, *, host: str = defaults.HOST, port: int = defaults.PORT, url: str | None = None

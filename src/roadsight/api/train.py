@@ -8,6 +8,7 @@ from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike, write_bytes
 from roadsight.features.base import Extractor
 from roadsight.features.registry import choose_extractor
+from roadsight.load.adaptation import Adapter
 from roadsight.load.clipset import match_clips
 from roadsight.load.model import LoadModel
 from roadsight.load.regressors import Regressor
@@ -26,6 +27,7 @@ def train(
     clips: PathLike,
     labels: TableSource | None = None,
     *,
+    from_model: PathLike | LoadModel | None = None,
     features: str | Extractor = defaults.FEATURES,
     weights: PathLike | None = None,
     regressor: defaults.RegressorName = defaults.REGRESSOR,
@@ -40,6 +42,7 @@ def train(
     Args:
         clips: a study, or a folder of videos and photos.
         labels: judgements, or ratings as `item,mu`. A study needs none.
+        from_model: a load model, its file or `starter`, to adapt in place of starting afresh.
         features: `scene`, `detections`, `c3d`, a timm network's name, or an `Extractor`.
         weights: a checkpoint for C3D or a timm network.
         regressor: `ridge` or `svr`.
@@ -52,9 +55,17 @@ def train(
     fitter = Regressor(regressor, penalty, trials, seed)
     check_model_output(out, labels, weights)
     clips, labels = clips_and_labels(clips, labels)
-    rated = match_clips(clips, read_labels(labels).ratings)
-    extractor = choose_extractor(features, weights=weights, device=device)
-    model = fit_load_model(rated, extractor, regressor=fitter)
+    ratings, review = read_labels(labels)
+    rated = match_clips(clips, ratings)
+    if from_model is None:
+        extractor = choose_extractor(features, weights=weights, device=device)
+        model = fit_load_model(rated, extractor, fitter)
+    elif (features, weights, fitter) != (defaults.FEATURES, None, Regressor(seed=seed)):
+        raise InputError("--from keeps that model's features and regressor, so name no others.")
+    else:
+        first = LoadModel.load(from_model, device=device)
+        adapter = Adapter(first, review.kept if review else None, seed)
+        model = fit_load_model(rated, first.extractor, adapter)
     if out is not None:
         model.save(out)
         if maps := weight_maps(model):

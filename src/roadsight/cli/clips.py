@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, GpsOffsetOption, GpsOption, OutFolder, Seed
+from roadsight.cli.options import (
+    BlurOption,
+    DeviceOption,
+    GpsOffsetOption,
+    GpsOption,
+    OutFolder,
+    Seed,
+)
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 
@@ -53,6 +60,7 @@ def clips(
         str,
         typer.Option(metavar="NAME", help="scene, or a detector such as facebook/detr-resnet-50."),
     ] = defaults.COUNTER,
+    blur: BlurOption = False,
     seed: Seed = defaults.SEED,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:

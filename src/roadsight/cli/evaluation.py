@@ -7,6 +7,7 @@ import typer
 import roadsight
 from roadsight.cli.options import (
     FEATURES_HELP,
+    BlurOption,
     ClipsArgument,
     DeviceOption,
     LabelsArgument,
@@ -33,6 +34,7 @@ def evaluate(
         bool,
         typer.Option("--allow-training-clips", help="Keep clips that the model was fitted on."),
     ] = False,
+    blur: BlurOption = True,
     seed: Seed = defaults.SEED,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:

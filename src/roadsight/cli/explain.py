@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, FrameRateOption, OutFolder
+from roadsight.cli.options import BlurOption, DeviceOption, FrameRateOption, OutFolder
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 
@@ -46,6 +46,7 @@ def explain(
     box: Annotated[
         str, typer.Option(metavar="WxHxT", help="The cuboid, in a 640x512x60 clip.")
     ] = "x".join(map(str, defaults.PAPER_BOX)),
+    blur: BlurOption = True,
     frame_rate: FrameRateOption = None,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:

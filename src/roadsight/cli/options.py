@@ -65,3 +65,4 @@ LabelsArgument = Annotated[
     Path | None,
     typer.Argument(metavar="LABELS", help="Judgements, or ratings as item,mu. A study needs none."),
 ]
+BlurOption = Annotated[bool, typer.Option(help="Make faces and number plates unreadable.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, OutFolder, Seed
+from roadsight.cli.options import BlurOption, DeviceOption, OutFolder, Seed
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 
@@ -42,6 +42,7 @@ def probe(
             "--field", metavar="LAYER:CHANNEL", help="Draw this unit's receptive field; repeat it."
         ),
     ] = [],
+    blur: BlurOption = True,
     seed: Seed = defaults.SEED,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:

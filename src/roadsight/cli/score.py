@@ -9,6 +9,7 @@ import typer
 
 import roadsight
 from roadsight.cli.options import (
+    BlurOption,
     DeviceOption,
     FrameRateOption,
     GpsOffsetOption,
@@ -47,6 +48,7 @@ def score(
     pictures: Annotated[
         bool, typer.Option(help="Show footage and positions in the report.")
     ] = True,
+    blur: BlurOption = True,
     parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet too.")] = False,
     subtitles: Annotated[
         bool, typer.Option("--subtitles", help="Write WebVTT subtitles for each video.")

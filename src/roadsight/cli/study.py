@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import roadsight
+from roadsight.cli.options import BlurOption
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 from roadsight.core.errors import name_some
@@ -27,12 +28,13 @@ def create(
     pairs_per_rater: Annotated[
         int, typer.Option(min=1, metavar="N", help="Pairs for each rater.")
     ] = defaults.PAIRS_PER_RATER,
+    blur: BlurOption = True,
 ) -> None:
     """Make a study from clips.
 
     Example: roadsight study create mystudy clips/
     """
-    study = roadsight.Study.create(folder, clips, pairing=pairing, pairs_per_rater=pairs_per_rater)
+    study = roadsight.Study.create(**locals())
     typer.echo(f"Made a study of {len(study.intake.added):,} clips.")
     typer.echo(
         f"Edit the consent, your contact and the wording in {folder / 'study.toml'}, then run:"
@@ -41,13 +43,13 @@ def create(
     raise typer.Exit(bool(study.intake.failures))
 
 
-def add(folder: Folder, clips: Clips) -> None:
+def add(folder: Folder, clips: Clips, blur: BlurOption = True) -> None:
     """Add clips, even while the study runs.
 
     Example: roadsight study add mystudy more-clips/
     """
     study = roadsight.Study(folder)
-    study.add(clips)
+    study.add(clips, blur=blur)
     intake = study.intake
     typer.echo(
         f"Added {len(intake.added):,} clips; {len(intake.already_there):,} were there already."

@@ -24,6 +24,9 @@ def train(
     clips: ClipsArgument,
     out: OutFile,
     labels: LabelsArgument = None,
+    from_model: Annotated[
+        str | None, typer.Option("--from", help="Adapt this model, or starter, to your labels.")
+    ] = None,
     features: FeaturesOption = defaults.FEATURES,
     weights: WeightsOption = None,
     regressor: Annotated[

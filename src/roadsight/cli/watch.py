@@ -65,5 +65,6 @@ def _show_gauge(events: Iterable[dict[str, Any]]) -> None:
                 filled = round((event["percentile"] or 0) / 100 * _GAUGE_WIDTH)
                 bar = ("█" * filled).ljust(_GAUGE_WIDTH, "░")
                 load = "" if event["load"] is None else f"load {event['load']:.1f}  "
-                line = f"{event['end_s']:7.1f} s  ", (bar, colour), f"  {load}{event['status']}"
+                words = "  ".join(filter(None, map(event.get, ("status", "motion", "why"))))
+                line = f"{event['end_s']:7.1f} s  ", (bar, colour), f"  {load}{words}"
                 live.update(Text.assemble(*line), refresh=True)

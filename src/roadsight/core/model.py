@@ -25,6 +25,8 @@ class InputSpec:
     height: int
     width: int
     cameras: int = 1
+    framed: bool = False
+    """Whether pictures lose their black bars and keep their shape, or are stretched to fit."""
 
     @property
     def size(self) -> tuple[int, int]:

@@ -7,67 +7,89 @@ from typing import NamedTuple
 import numpy as np
 
 from roadsight.core.cache import recall, remember
-from roadsight.core.model import Floats, Pixels
+from roadsight.core.model import Floats, InputSpec
 from roadsight.core.progress import tracked
 from roadsight.core.storage import file_digest, json_digest
 from roadsight.features.detector import FRAME_SIZE, THRESHOLD, Detector
+from roadsight.features.scene.describer import describer_for
 from roadsight.features.scene.extractor import Scene
-from roadsight.recordings.base import Recording, Size
-from roadsight.recordings.blank import picture_fault
+from roadsight.features.windows import WindowEncoder, window_fault, window_frames
+from roadsight.recordings.base import Frame, Recording
 from roadsight.recordings.pieces import map_pieces
 
 # The smallest count of levels 1, 2 and 3, for people and for vehicles. The paper gives no counts.
 LEVELS = ((1, 4, 10), (1, 5, 10))
 # The scene head's counts are sums of probabilities. benchmarks/densities.py fits these to DETR.
 SCENE_LEVELS = ((1, 4, 10), (1, 5, 10))
-_FRAMES_BETWEEN_SAVES = 32
+_WINDOWS_BETWEEN_SAVES = 32
 
 
 class Counter(NamedTuple):
-    measure: Callable[[Pixels], Sequence[float]]
-    """Gives the people and the vehicles in a picture."""
-    size: Size
+    measure: Callable[[Sequence[Frame]], Sequence[float]]
+    """Gives the people and the vehicles in a window, and whether the car stands, if it can tell."""
+    spec: InputSpec
     levels: Sequence[Sequence[float]]
     identity: Callable[[], object]
     workers: int | None
+    motion_from: "Counter | None" = None
+    """What tells whether the car stands, if this cannot."""
 
 
 def choose_counter(name: str, device: str) -> Counter:
     """`scene`, or the hub name or folder of an object detector."""
+    scene = Scene(device=device)
+    describer, names = describer_for(scene), scene.names_of_features()
+    columns = [names.index(f"nearness_{kind}_in_view") for kind in ("people", "vehicles")]
+
+    def look(frames: Sequence[Frame]) -> list[float]:
+        assert describer
+        features = WindowEncoder(scene)(frames)
+        standing = describer.describe(features).motion == "standing"
+        return [*np.expm1(features[columns]).clip(0).tolist(), standing]
+
+    own = Counter(look, scene.spec, SCENE_LEVELS, lambda: scene.identity, None)
     if name == "scene":
-        scene = Scene(device=device)
-        return Counter(scene.count, scene.spec.size, SCENE_LEVELS, lambda: scene.identity, None)
+        return own
     detector = Detector(name, device=device, quick=True)
 
-    def count(picture: Pixels) -> list[int]:
-        classes = detector.detect(picture[None], THRESHOLD)[0].classes
-        return np.bincount(classes, minlength=2)[::-1].tolist()
+    def count(frames: Sequence[Frame]) -> list[float]:
+        classes = detector.detect(frames[0].pixels[:1], THRESHOLD)[0].classes
+        return [*np.bincount(classes, minlength=2)[::-1].tolist(), np.nan]
 
-    return Counter(count, FRAME_SIZE, LEVELS, lambda: detector.sha256, 1)
+    spec = InputSpec(times_s=(1.0,), duration_s=2.0, height=FRAME_SIZE[0], width=FRAME_SIZE[1])
+    return Counter(count, spec, LEVELS, lambda: detector.sha256, 1, own)
 
 
-def estimate_densities(drive: Recording, times_s: Sequence[float], counter: Counter) -> Floats:
+def estimate_densities(drive: Recording, middles_s: Sequence[float], counter: Counter) -> Floats:
     """Return pedestrian and vehicle density at each ascending time; NaN for a blank picture."""
-    counts = count_road_users(drive, times_s, counter)
+    counts = count_road_users(drive, middles_s, counter)[:, :2]
     levels = np.column_stack(list(map(np.digitize, counts.T, counter.levels)))
-    return np.where(counts < 0, np.nan, levels)
+    return np.where(np.isnan(counts), np.nan, levels)
 
 
-def count_road_users(drive: Recording, times_s: Sequence[float], counter: Counter) -> Floats:
+def looks_standing(drive: Recording, middles_s: Sequence[float], counter: Counter) -> np.ndarray:
+    """The test that gives `score` its `motion`."""
+    return count_road_users(drive, middles_s, counter.motion_from or counter)[:, 2] == 1
+
+
+def count_road_users(drive: Recording, middles_s: Sequence[float], counter: Counter) -> Floats:
     """Counting is the slowest step, so a video's counts are kept for a rerun."""
-    entry = drive.path and f"counts/{json_digest([file_digest(drive.path), counter.identity()])}"
+    key = drive.path and json_digest(
+        [file_digest(drive.path), counter.identity(), counter.spec.size]
+    )
+    entry = key and f"counts/{key}"
     known = json.loads((entry and recall(entry)) or b"{}")
-    missing = np.array([time_s for time_s in times_s if f"{time_s:.3f}" not in known])
+    missing = np.array([time_s for time_s in middles_s if f"{time_s:.3f}" not in known])
 
     def count(moments_s: Floats) -> Iterator[Sequence[float]]:
-        for frame in drive.frames_at(moments_s, counter.size):
-            is_blank = frame.damaged or picture_fault(frame.pixels[0])
-            yield [-1, -1] if is_blank else counter.measure(frame.pixels[0])
+        starts_s = (moments_s - counter.spec.duration_s / 2).clip(0).tolist()
+        for frames in window_frames(drive, counter.spec, starts_s) if starts_s else ():
+            yield [np.nan] * 3 if window_fault(frames) else counter.measure(frames)
 
     counts = count(missing) if counter.workers == 1 else map_pieces(drive, missing, count)
     work = tracked(f"Counting road users in {drive.name}", missing)
     for done, (time_s, counted) in enumerate(zip(work, counts, strict=True), 1):
         known[f"{time_s:.3f}"] = counted
-        if entry and (done % _FRAMES_BETWEEN_SAVES == 0 or done == len(missing)):
+        if entry and (done % _WINDOWS_BETWEEN_SAVES == 0 or done == len(missing)):
             remember(entry, json.dumps(known).encode())
-    return np.array([known[f"{time_s:.3f}"] for time_s in times_s]).reshape(-1, 2)
+    return np.array([known[f"{time_s:.3f}"] for time_s in middles_s], float).reshape(-1, 3)

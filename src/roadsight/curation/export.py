@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 
 from roadsight.core.model import Floats
 from roadsight.curation.sequences import CLIP_S
+from roadsight.privacy.blur import blurred
 from roadsight.recordings.base import Recording
 from roadsight.recordings.pieces import map_pieces
 from roadsight.recordings.writer import write_video
@@ -33,7 +35,7 @@ def clip_name(drive: str, start_s: float) -> str:
     return f"{drive}_{round(start_s * 1000):08d}"
 
 
-def write_clips(video: Recording, paths: Mapping[float, Path]) -> Iterator[Path]:
+def write_clips(video: Recording, paths: Mapping[float, Path], *, blur: bool) -> Iterator[Path]:
     """Cut a clip at each start, and yield its path once it is written."""
     scale = min(1.0, _TALLEST_CLIP / video.size[0])
     size = round(video.size[0] * scale), round(video.size[1] * scale)
@@ -44,7 +46,9 @@ def write_clips(video: Recording, paths: Mapping[float, Path]) -> Iterator[Path]
         times = np.add.outer(starts_s, np.arange(length) / video.frame_rate + 1e-4)
         frames = video.for_encoder(times.ravel(), size)
         for start_s in starts_s:
-            pictures = (picture for _, picture, _ in islice(frames, length))
+            pictures: Iterator[Any] = (picture for _, picture, _ in islice(frames, length))
+            if blur:
+                pictures = blurred(pictures, video.frame_rate)
             write_video(paths[start_s], pictures, frame_rate=video.frame_rate)
             yield paths[start_s]
 

@@ -33,6 +33,8 @@ class Block:
     """Whether its effect may change with the extractor's `gate` feature."""
     trust: float = 1.0
     """Below 1 for features that fit the training cameras better than they fit others."""
+    columns: Sequence[str] = ()
+    """What each feature holds."""
 
 
 class Extractor(ABC):
@@ -77,8 +79,20 @@ class Extractor(ABC):
 
     def names(self, count: int) -> list[str]:
         """A column name for each of the `count` features."""
-        names = [f"{block.name}_{at}" for block in self.blocks for at in range(block.size)]
+        names = [
+            f"{block.name}_{column}"
+            for block in self.blocks
+            for column in block.columns or range(block.size)
+        ]
         return names or [f"f{at}" for at in range(count)]
+
+    def for_photos(self) -> "Extractor":
+        """The extractor for a window made of one photo, which stands for a scene driven through."""
+        return self
+
+    def main_rows(self, window: Pixels) -> range:
+        """The rows of this window that are worth a fast map's time."""
+        return range(self.spec.height)[self.rows_read]
 
     def encoder_near(self, kind: str, frames: Pixels) -> Callable[[Pixels], Floats]:
         """Return `encode` for parts that differ from `frames` in a small region."""

@@ -39,7 +39,7 @@ def _extract(extractor: Extractor, path: Path) -> Floats:
             f"{spec.times_s[-1]:.2f} s."
         )
     count = max(1, int((video.duration_s + _SHORTFALL_S) / spec.duration_s))
-    encode, rows = WindowEncoder(extractor), []
+    encode, rows = WindowEncoder(extractor.for_photos() if video.is_still else extractor), []
     for frames in window_frames(video, spec, [spec.duration_s * at for at in range(count)]):
         if any(frame.damaged for frame in frames):
             raise InputError(f"{path}: the clip is damaged; replace or remove it.")

@@ -11,7 +11,7 @@ from roadsight.core.storage import PathLike
 from roadsight.features.base import Extractor
 
 _BUILT_IN = {
-    "scene": ("scene.extractor", "Scene"),
+    "scene": ("scene.versions", "open_scene"),
     "c3d": ("c3d", "C3D"),
     "detections": ("detections", "DetectionBank"),
     "timm": ("backbone", "Backbone"),

@@ -7,6 +7,8 @@ import numpy as np
 from roadsight.core.model import Floats, InputSpec
 from roadsight.features.base import Extractor, Part
 from roadsight.recordings.base import Frame, Recording
+from roadsight.recordings.blank import picture_fault
+from roadsight.recordings.framing import without_margins
 
 PartKey = tuple[str, tuple[float, ...]]
 
@@ -15,9 +17,18 @@ def window_frames(
     recording: Recording, spec: InputSpec, starts_s: Sequence[float]
 ) -> Iterator[list[Frame]]:
     """Yield the frames that `spec` reads of each window. Starts ascend, and windows may overlap."""
+    recording = recording.seen_by(spec)
     moments = list(np.round(np.add.outer(starts_s, spec.times_s), 6))
     for wanted, held in zip(moments, recording.frames_in_turn(moments, spec.size), strict=True):
         yield [held[time] for time in wanted]
+
+
+def window_fault(frames: Sequence[Frame]) -> str | None:
+    """Return `damaged`, `black` or `blocked` if any frame that the model would read is."""
+    if any(frame.damaged for frame in frames):
+        return "damaged"
+    pictures = (without_margins(frame.pixels[0]) for frame in frames)
+    return next(filter(None, map(picture_fault, pictures)), None)
 
 
 class WindowEncoder:

@@ -7,9 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roadsight.gps.track import Track
+from roadsight.gps.track import MPH_MPS, Track
 
 POSITION_COLUMNS = ["latitude", "longitude", "speed_kmh"]
+# A receiver at rest still reads a little. The paper leaves out footage under 5 mph.
+_SLOWEST_MPS = {"standing": -np.inf, "creeping": 0.6, "moving": 5 * MPH_MPS}
+
+
+def motion_at(speeds_mps: pd.Series) -> pd.Series:
+    edges = [*_SLOWEST_MPS.values(), np.inf]
+    return pd.cut(speeds_mps, edges, right=False, labels=list(_SLOWEST_MPS)).astype("str")
 
 
 def add_positions(scores: pd.DataFrame, tracks: Mapping[str, Track | None]) -> pd.DataFrame:

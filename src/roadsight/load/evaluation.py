@@ -16,6 +16,7 @@ from roadsight.features.cache import clip_features
 from roadsight.load.metrics import MEASURES, bootstrap, with_intervals
 from roadsight.load.model import LoadModel
 from roadsight.load.provenance import is_training_clip, is_training_drive, is_training_item
+from roadsight.privacy.blur import blurred_clip
 from roadsight.ratings.labels import Labels
 from roadsight.ratings.outcomes import MU
 from roadsight.ratings.review import Review
@@ -59,12 +60,13 @@ class Miss(NamedTuple):
     """At `MISS_RATE`, or one for a photo."""
 
 
-def worst_misses(evaluation: Evaluation) -> Iterator[Miss]:
+def worst_misses(evaluation: Evaluation, *, blur: bool) -> Iterator[Miss]:
     """The clips predicted furthest too high, and then those furthest too low, one at a time."""
     rows = evaluation.predictions.sort_values("miss")
     for side in (rows[rows["miss"] > 0][::-1], rows[rows["miss"] < 0]):
         for row in side.head(_MISSES_EACH_WAY).to_dict("records"):
-            yield Miss(row, _footage(row["path"]))
+            frames = _footage(row["path"])
+            yield Miss(row, blurred_clip(frames, MISS_RATE) if blur else frames)
 
 
 def _footage(path: Path) -> Pixels:

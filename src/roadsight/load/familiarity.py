@@ -1,6 +1,6 @@
 """Telling whether footage looks like the clips that a model was fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,10 @@ class Familiarity:
     def strangeness(self, features: Floats) -> Floats:
         """Over 1, a window is further out than 99% of training clips were when held out."""
         return _distance(features[:, : len(self.centre)], self.centre, self.directions) / self.limit
+
+    def admitting(self, features: Floats) -> "Familiarity":
+        furthest = float(np.quantile(self.strangeness(features), _FAMILIAR_SHARE))
+        return replace(self, limit=np.array(self.limit * max(1, furthest)))
 
 
 def fit_familiarity(features: Floats, groups: np.ndarray) -> Familiarity:

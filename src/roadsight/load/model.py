@@ -1,6 +1,6 @@
 """A load model: an extractor, a fitted head, and the record of what it was fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,6 +24,18 @@ FORMAT_VERSION = 1
 
 class Head(Protocol):
     """A dataclass of arrays that maps (window, feature) to loads."""
+
+    @property
+    def centre(self) -> Floats: ...
+
+    @property
+    def inverse_scale(self) -> Floats: ...
+
+    @property
+    def weights(self) -> Floats: ...
+
+    @property
+    def bias(self) -> Floats: ...
 
     def predict(self, features: Floats) -> Floats: ...
 
@@ -54,8 +66,18 @@ class LoadModel:
         return json_digest([self.extractor.identity, arrays])
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
+        wanted = len(self.spec.times_s), *self.spec.size, 3
+        if windows.shape[1:2] + windows.shape[3:] != wanted:
+            raise InputError(
+                f"this model reads {wanted[0]} frames of {wanted[2]} x {wanted[1]}, as its spec "
+                f"says, and the windows have the shape {windows.shape}."
+            )
         features = np.stack([self.extractor.extract(window[:, 0]) for window in windows])
         return {"load": self.head.predict(features)}
+
+    def for_photos(self) -> "LoadModel":
+        """A photo is scored as a scene that is being driven through."""
+        return replace(self, extractor=self.extractor.for_photos())
 
     def percentile(self, loads: Floats | float) -> Floats:
         """The share of training clips, from 0 to 100, that were rated lower."""
@@ -105,7 +127,9 @@ class LoadModel:
         card, features = self.card, self.extractor.config["name"]
         lines = [f"A load model on {features} features, fitted to {card['clips']:,} clips."]
         if held_out := card["out_of_fold"]:
-            figures = f"R2 {held_out['r2']:.2f}, pair accuracy {held_out['pair_accuracy']:.0%}"
+            figures = f"pair accuracy {held_out['pair_accuracy']:.0%}"
+            if held_out["r2"] is not None:
+                figures = f"R2 {held_out['r2']:.2f}, {figures}"
             lines += [f"Held out {held_out['split']}: {figures}.", held_out["caveat"]]
         return "\n".join(filter(None, [*lines, card.get("labels")]))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from roadsight.features.base import Block
 _MOST_CLIPS_FOR_TUNING = 1200
 _WITHHELD_AS_NOISE = 0.1
 _FARTHEST_SD = 5
+_MOST_CUES = 32
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,18 @@ class LinearHead:
     bias: Floats
 
     def predict(self, features: Floats) -> Floats:
-        z = _standardise(features, self.centre, self.inverse_scale)
+        z = standardise(features, self.centre, self.inverse_scale)
         gated = z[:, self.gate] * (z * self.gated_weights).sum(axis=1)
         return self.bias + (z * self.weights).sum(axis=1) + gated
+
+
+class Alike(NamedTuple):
+    """Pairs of features that should get the same load, such as a clip's from two cameras."""
+
+    first: Floats
+    second: Floats
+    strengths: Floats
+    """How much a difference in load counts, against the same error in a rating."""
 
 
 def fit_ridge(
@@ -37,6 +48,7 @@ def fit_ridge(
     blocks: Sequence[Block] = (),
     gate: int | None = None,
     groups: np.ndarray | None = None,
+    alike: Alike | None = None,
 ) -> LinearHead:
     """Fit a head, with no search over folds: penalties maximise the marginal likelihood.
 
@@ -45,25 +57,24 @@ def fit_ridge(
     """
     from roadsight.load.evidence import likeliest_variances  # scoring needs no SciPy
 
-    centre, inverse_scale = features.mean(axis=0), inverse_scale_of(features)
-    z = _standardise(features, centre, inverse_scale)
+    centre, inverse_scale = features.mean(axis=0), block_inverse_scale(features, blocks)
+    z = standardise(features, centre, inverse_scale)
     target = (ratings - ratings.mean()) / (ratings.std() or 1)
     terms = _terms(blocks or [Block("all", z.shape[1])], gate)
-    gates = z[:, gate or 0]
     drives = np.arange(len(z)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
-    def parts(rows: np.ndarray | slice) -> Iterator[Floats]:
+    def parts(rows: Floats) -> Iterator[Floats]:
         """Each term's columns, of unit variance in all."""
         for columns, gated, _ in terms:
-            part = z[rows, columns]
-            yield part * ((gates[rows, None] if gated else 1) / np.sqrt(part.shape[1]))
+            part = rows[:, columns]
+            yield part * ((rows[:, gate or 0, None] if gated else 1) / np.sqrt(part.shape[1]))
 
     sample = np.random.default_rng(0).permutation(len(z))[:_MOST_CLIPS_FOR_TUNING]
     variances, of_drives, noise = likeliest_variances(
-        list(parts(sample)), None if groups is None else drives[sample], target[sample]
+        list(parts(z[sample])), None if groups is None else drives[sample], target[sample]
     )
     # Stills have no motion, and so nothing to lean on in place of the less trusted blocks.
-    if gate is not None and gates.any():
+    if gate is not None and z[:, gate].any():
         withheld = variances * [1 - trust for _, _, trust in terms]
         variances -= withheld
         noise += _WITHHELD_AS_NOISE * withheld.sum()
@@ -71,11 +82,20 @@ def fit_ridge(
 
     widths = [columns.stop - columns.start for columns, _, _ in terms]
     edges = np.cumsum([0, *widths])
-    system = np.ones((len(z), edges[-1] + 2))
-    for start, variance, part in zip(edges, variances, parts(slice(None)), strict=False):
-        np.multiply(part, np.sqrt(variance), out=system[:, start : start + part.shape[1]])
+
+    def design(rows: Floats) -> Floats:
+        """The scaled terms, and room for the bias and the target."""
+        scaled = np.ones((len(rows), edges[-1] + 2))
+        for start, variance, part in zip(edges, variances, parts(rows), strict=False):
+            np.multiply(part, np.sqrt(variance), out=scaled[:, start : start + part.shape[1]])
+        return scaled
+
+    system = design(z)
     system[:, -1] = target
     _discount_offsets(system, drives, of_drives / noise)
+    if alike:
+        first, second = (design(standardise(one, centre, inverse_scale)) for one in alike[:2])
+        system = np.vstack([system, (first - second) * alike.strengths[:, None]])
     solution = _solve(system[:, :-1], system[:, -1], noise) * ratings.std()
 
     weights = np.zeros((2, z.shape[1]))
@@ -89,7 +109,7 @@ def fit_ridge(
 def fit_fixed_ridge(features: Floats, ratings: Floats, penalty: float) -> LinearHead:
     """Minimise the mean squared error plus `penalty` times the squared standardised weights."""
     centre, inverse_scale = features.mean(axis=0), inverse_scale_of(features)
-    z = _standardise(features, centre, inverse_scale)
+    z = standardise(features, centre, inverse_scale)
     middle = z.mean(axis=0)  # not quite zero, after clipping
     weights = _solve(z - middle, ratings - ratings.mean(), penalty * len(ratings))
     bias = np.array(ratings.mean() - middle @ weights)
@@ -101,10 +121,23 @@ def inverse_scale_of(features: Floats) -> Floats:
     return np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6)
 
 
-def _standardise(features: Floats, centre: Floats, inverse_scale: Floats) -> Floats:
-    # Clipped, so that a feature far outside what was seen cannot run away with the prediction.
+def block_inverse_scale(features: Floats, blocks: Sequence[Block]) -> Floats:
+    """Photos all share their motion cues, which would make those of every clip look extreme."""
+    inverse_scale = inverse_scale_of(features)
+    for columns, _, _ in _terms(blocks, None):
+        if columns.stop - columns.start < _MOST_CUES:
+            inverse_scale[columns] = inverse_scale_of(np.unique(features[:, columns], axis=0))
+    return inverse_scale
+
+
+def standardise(features: Floats, centre: Floats, inverse_scale: Floats) -> Floats:
     z = features - centre
     z *= inverse_scale
+    return bounded(z)
+
+
+def bounded(z: Floats) -> Floats:
+    """Clip in place, so that a feature far outside what was seen cannot run away with a load."""
     return z.clip(-_FARTHEST_SD, _FARTHEST_SD, out=z)
 
 

@@ -34,13 +34,18 @@ def split_clips(clips: pd.DataFrame, name: str = SPLIT, *, folds: int, seed: int
     has_drives = drives.max() + 1 < len(clips)
     has_places = (clips["location"] != "").any()
     places = np.where(clips["location"] != "", clips["location"].factorize()[0], -1 - each_clip)
+    # For each clip, the first of its copies.
+    _, firsts, sets = np.unique(clips.get("original", each_clip), True, True)
+    originals = firsts[sets]
     twins = "Clips of one drive or place are on both sides, which raises the figures."
 
     def by(groups: np.ndarray, description: str, caveat: str | None = None) -> Split:
-        return Split(_balanced_folds(groups, folds, random), description, caveat)
+        if _divisible(linked := _linked(np.unique(groups, return_inverse=True)[1], originals)):
+            groups = linked if len(set(originals)) < len(clips) else groups
+        return Split(_balanced_folds(groups, folds, random)[originals], description, caveat)
 
     if name == "paper":
-        tested = random.permutation(len(clips)) < len(clips) // 3
+        tested = (random.permutation(len(clips)) < len(clips) // 3)[originals]
         caveat = twins if has_drives or has_places else None
         return Split(np.where(tested, 0, ALWAYS_TRAINING), "on a random third", caveat)
     if name == "random":

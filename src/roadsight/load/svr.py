@@ -1,15 +1,19 @@
 """A fitted RBF support-vector regression as plain arrays. Predicting needs only NumPy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from roadsight.core.model import Floats
+from roadsight.load.ridge import bounded
 
 
 @dataclass(frozen=True)
 class KernelHead:
-    """`bias + sum(dual * exp(-gamma * |z - support|^2))`, where z is the scaled input."""
+    """`bias + sum(dual * exp(-gamma * |z - support|^2))`, where z is the scaled input.
+
+    Adapting it to more labels adds `z . weights`.
+    """
 
     centre: Floats
     inverse_scale: Floats
@@ -19,10 +23,12 @@ class KernelHead:
     c: Floats
     gamma: Floats
     epsilon: Floats
+    weights: Floats = field(default_factory=lambda: np.zeros(1))
 
     def predict(self, features: Floats) -> Floats:
         z = (features - self.centre) * self.inverse_scale
-        return self.bias + np.exp(-self.gamma * squared_distances(z, self.support)) @ self.dual
+        bumps = np.exp(-self.gamma * squared_distances(z, self.support)) @ self.dual
+        return self.bias + bumps + (bounded(z) * self.weights).sum(axis=1)
 
 
 def squared_distances(these: Floats, those: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Fitting a load model to rated clips."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -14,6 +14,8 @@ from roadsight.core.model import Floats
 from roadsight.core.progress import tracked
 from roadsight.features.base import Extractor
 from roadsight.features.cache import clip_features
+from roadsight.load.adaptation import Adapter
+from roadsight.load.copies import with_copies
 from roadsight.load.familiarity import fit_familiarity
 from roadsight.load.metrics import MEASURES, agreement
 from roadsight.load.model import LoadModel
@@ -27,34 +29,47 @@ _RIDGE = Regressor()
 
 
 def fit_load_model(
+    clips: pd.DataFrame, extractor: Extractor, fitter: Regressor | Adapter = _RIDGE
+) -> LoadModel:
+    """Fit to a table from `match_clips`."""
+    features = learnable_features(clips, extractor)
+    held_out = _held_out_agreement(features, with_copies(clips), extractor, fitter)
+    return model_from(features, clips, extractor, fitter, held_out)
+
+
+def model_from(
+    features: Floats,
     clips: pd.DataFrame,
     extractor: Extractor,
-    notes: Mapping[str, Any] | None = None,
-    regressor: Regressor = _RIDGE,
+    fitter: Regressor | Adapter,
+    held_out: dict[str, Any] | None,
 ) -> LoadModel:
-    """Fit to a table from `match_clips`. `notes` go on the model's card."""
-    features = learnable_features(clips, extractor)
     ratings, groups = clips["mu"].to_numpy(float), clips["group"].to_numpy(str)
+    head, record = fitter.fit(features, clips, extractor), training_record(clips)
     card = {
         "roadsight": __version__,
         "fitted_on": date.today().isoformat(),
-        "regressor": regressor.name,
+        "regressor": fitter.name,
         "clips": len(clips),
         "groups": len(set(groups)),
         "rating_sd": round(float(ratings.std()), 3),
         "weights": extractor.weights,
-        **training_record(clips),
-        "out_of_fold": _held_out_agreement(features, clips, extractor, regressor),
-        **(notes or {}),
+        **record,
+        "out_of_fold": held_out,
     }
+    if isinstance(fitter, Adapter):
+        first = fitter.first
+        card |= {key: sorted({*first.card.get(key, []), *own}) for key, own in record.items()}
+        origin = first.card.get("name", "another")
+        card["labels"] = f"It is the {origin} model, adapted to {len(clips):,} more rated clips."
+        card["labels"] += " The starter's own labels are model-labelled." * (origin == "starter")
+        card["rating_sd"] = first.card["rating_sd"]
+        return replace(
+            first, head=head, familiarity=first.familiarity.admitting(features), card=card
+        )
     first_block = extractor.blocks[0].size if extractor.blocks else None
-    return LoadModel(
-        extractor,
-        regressor.fit(features, clips, extractor),
-        fit_familiarity(features[:, :first_block], groups),
-        np.percentile(ratings, np.arange(101)),
-        card,
-    )
+    familiarity = fit_familiarity(features[:, :first_block], groups)
+    return LoadModel(extractor, head, familiarity, np.percentile(ratings, np.arange(101)), card)
 
 
 def learnable_features(clips: pd.DataFrame, extractor: Extractor) -> Floats:
@@ -76,7 +91,7 @@ def predict_out_of_fold(
     clips: pd.DataFrame,
     extractor: Extractor,
     folds: np.ndarray,
-    regressor: Regressor = _RIDGE,
+    regressor: Regressor | Adapter = _RIDGE,
 ) -> Floats:
     """Predict each clip with a head that was scaled, tuned and fitted on the other folds."""
 
@@ -89,7 +104,7 @@ def predict_out_of_fold(
 
 
 def _held_out_agreement(
-    features: Floats, clips: pd.DataFrame, extractor: Extractor, regressor: Regressor
+    features: Floats, clips: pd.DataFrame, extractor: Extractor, regressor: Regressor | Adapter
 ) -> dict[str, Any] | None:
     split = split_clips(clips, folds=FOLDS, seed=regressor.seed)
     try:
@@ -98,4 +113,6 @@ def _held_out_agreement(
         return None
     figures = agreement(clips["mu"].to_numpy(float), predicted).round(3).tolist()
     measured = dict(zip(MEASURES, figures, strict=True))
+    if isinstance(regressor, Adapter):
+        measured["r2"] = None  # it keeps the first model's scale, and not that of these ratings
     return {**measured, "split": split.description, "caveat": split.caveat}

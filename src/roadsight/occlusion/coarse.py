@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from roadsight.core.model import VideoModel
+from roadsight.core.model import Pixels, VideoModel
 from roadsight.occlusion.cuboids import Grid, cell_centres
-from roadsight.occlusion.effects import PooledModel, rows_read
+from roadsight.occlusion.effects import PooledModel
 
 _BUDGET_IN_WINDOWS = 27
 _FEWEST_PLACES = 8
 
 
-def coarse_grid(model: VideoModel, exact: Grid) -> Grid:
+def coarse_grid(model: VideoModel, window: Pixels, exact: Grid) -> Grid:
     """Thin `exact` until its cost fits the budget, keeping its times if they come cheaply."""
     grid = exact
     if _BUDGET_IN_WINDOWS / _cost_a_place(model, grid) < _FEWEST_PLACES:
@@ -20,7 +20,9 @@ def coarse_grid(model: VideoModel, exact: Grid) -> Grid:
         grid = replace(exact, times=np.array([0.5]), box=(2.0, *exact.box[1:]))
     places = int(_BUDGET_IN_WINDOWS / _cost_a_place(model, grid))
 
-    read = rows_read(model)
+    read = range(model.spec.height)
+    if isinstance(model, PooledModel):
+        read = model.extractor.main_rows(window[:, 0])
     top, bottom = read.start / model.spec.height, read.stop / model.spec.height
     _, box_height, box_width = grid.box
     tallness = (bottom - top) / box_height * box_width

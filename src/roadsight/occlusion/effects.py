@@ -51,11 +51,6 @@ def occlusion_effects(
     return unhidden, np.array(effects).T.reshape(grid.shape)
 
 
-def rows_read(model: VideoModel) -> range:
-    rows = model.extractor.rows_read if isinstance(model, PooledModel) else slice(None)
-    return range(model.spec.height)[rows]
-
-
 def _rerun_whole(model: VideoModel, window: Pixels, output: str) -> Rerun:
     batch = max(1, _BATCH_BYTES // window.nbytes)
 
@@ -69,7 +64,7 @@ def _rerun_whole(model: VideoModel, window: Pixels, output: str) -> Rerun:
 
 
 def _rerun_parts(model: Any, window: Pixels) -> Rerun:
-    extractor, read = model.extractor, rows_read(model)
+    extractor, read = model.extractor, range(model.spec.height)[model.extractor.rows_read]
     clean = [window[list(part.frames)] for part in extractor.parts]
     clean_codes = extractor.encode_parts([(part, window) for part in extractor.parts])
     encoders = [

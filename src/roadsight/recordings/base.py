@@ -148,4 +148,10 @@ class Recording(ABC):
     def window(self, spec: InputSpec, start_s: float) -> Pixels:
         """Return what a model reads of the window that starts at `start_s`."""
         self.require_cameras(spec.cameras)
-        return self.read(np.add(start_s, spec.times_s), spec.size).pixels[:, : spec.cameras]
+        frames = self.seen_by(spec).read(np.add(start_s, spec.times_s), spec.size)
+        return frames.pixels[:, : spec.cameras]
+
+    def seen_by(self, spec: InputSpec) -> "Recording":
+        from roadsight.recordings.framing import Framed  # which is itself a recording
+
+        return Framed(self, spec.size) if spec.framed else self

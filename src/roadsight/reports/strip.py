@@ -9,17 +9,25 @@ from roadsight.core.model import Floats, Pixels
 from roadsight.reports.heat import BLUE, ORANGE, WHITE
 
 _COLUMNS = 5
+_FAINTEST = 0.15
+
+
+def strongest_frames(heat: Floats) -> np.ndarray:
+    """Frames spread over the window, leaving out the times at which the model reads nothing."""
+    strength = np.abs(heat).max(axis=(1, 2))
+    visible = np.flatnonzero(strength >= _FAINTEST * strength.max())
+    parts = np.array_split(visible, min(_COLUMNS, len(visible)))
+    return np.array([part[len(part) // 2] for part in parts])
 
 
 def strip_figure(
     frames: Pixels, tinted: Pixels, times_s: Floats, *, limit: float, title: str, output: str
 ) -> Figure:
-    count = min(_COLUMNS, len(frames))
-    shown = np.linspace(0.2, 0.8, count) * len(frames)
+    count = len(frames)
     height = min(3 * frames.shape[1] / frames.shape[2], 5)
-    figure = Figure(figsize=(3 * _COLUMNS, 2 * height + 1.5), layout="constrained")
+    figure = Figure(figsize=(3 * max(count, 3), 2 * height + 1.5), layout="constrained")
     axes = figure.subplots(2, count, squeeze=False)
-    for (above, below), at in zip(axes.T, shown.astype(int), strict=True):
+    for at, (above, below) in enumerate(axes.T):
         above.set_title(f"{times_s[at]:.2f} s")
         for axis, picture in ((above, frames[at]), (below, tinted[at])):
             axis.imshow(picture)

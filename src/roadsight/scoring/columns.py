@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from roadsight.gps.positions import add_positions
+from roadsight.gps.positions import add_positions, motion_at
 from roadsight.gps.track import Track
 from roadsight.scoring.drives import Drive, Survey
 from roadsight.scoring.window import Reading
@@ -41,6 +41,9 @@ def complete_windows(
         names = [survey.file.name for survey in surveys]
         scores = scores.assign(file=names, file_start_s=seconds.clip(0).round(3))
     scores = add_positions(scores, tracks)
+    if "speed_kmh" in scores:
+        by_gps = motion_at(scores["speed_kmh"].where(scores["load"].notna()) / 3.6)
+        scores = scores.assign(motion=by_gps.fillna(scores["motion"]))
     starts_s = {
         id(file.survey): file.survey.start_clock_s for one in drives.values() for file in one
     }

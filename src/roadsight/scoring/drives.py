@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from roadsight.core.model import InputSpec
 from roadsight.recordings.base import Frame, Recording, Size
 from roadsight.recordings.camera_names import camera_of, gopro_chapter, numbers_in, time_in_name_s
 from roadsight.scoring.sources import SourceFile
@@ -86,6 +87,9 @@ class DriveRecording(Recording):
     @property
     def keyframe_times_s(self) -> np.ndarray:
         return np.concatenate([np.add(file.survey.cuts_s, file.start_s) for file in self._files])
+
+    def seen_by(self, spec: InputSpec) -> Recording:
+        return DriveRecording(self._files, lambda file: self._open(file).seen_by(spec))
 
     def is_intact(self, start_s: float, end_s: float) -> bool:
         return all(

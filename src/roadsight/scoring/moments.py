@@ -1,12 +1,15 @@
 """The footage that a report shows. Every picture in it is read by `read_footage`."""
 
+import base64
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+import pandas as pd
 
 from roadsight.core.errors import InputError
 from roadsight.core.model import Floats, Pixels
@@ -14,6 +17,7 @@ from roadsight.core.parallel import ordered_map
 from roadsight.core.progress import tracked
 from roadsight.occlusion.cuboids import even_grid
 from roadsight.occlusion.explanation import explain_window
+from roadsight.privacy.blur import blurred_clip, blurred_still
 from roadsight.recordings.base import Recording
 from roadsight.scoring.drives import DriveRecording, files_during
 from roadsight.scoring.pieces import THUMBNAIL_WITHIN_S
@@ -26,6 +30,7 @@ _CLIP_SIDE = 480
 _WINDOWS_A_MAP = 300
 _COARSE = even_grid((5, 2, 1), (160, 190, 60))
 _FINE = even_grid((9, 3, 1), (150, 150, 60))
+_NEAR_TAGS = "close_vehicle|pedestrians|riders|dense_traffic"
 _Reader = Callable[[int, Recording, float], None]
 
 
@@ -49,7 +54,7 @@ class Footage:
         return own.jpeg if own else None
 
 
-def read_footage(results: Results, worker: Worker) -> Footage:
+def read_footage(results: Results, worker: Worker, *, blur: bool) -> Footage:
     windows, (highest, lowest) = results.windows, results.extremes
     footage = Footage({}, {}, defaultdict(list))
     for one in results.thumbnails:
@@ -58,7 +63,8 @@ def read_footage(results: Results, worker: Worker) -> Footage:
     def clip(label: int, drive: Recording, start_s: float) -> None:
         count = 1 if results.drives[windows["video"][label]][0].survey.is_still else frame_count
         times_s = start_s + np.arange(count) / CLIP_RATE
-        footage.clips[label] = drive.read(times_s, drive.size_within(_CLIP_SIDE)).pixels[:, 0]
+        frames = drive.read(times_s, drive.size_within(_CLIP_SIDE)).pixels[:, 0]
+        footage.clips[label] = blurred_clip(frames, CLIP_RATE) if blur else frames
 
     def heat(label: int, drive: Recording, start_s: float) -> None:
         grid = _COARSE if len(windows) < _WINDOWS_A_MAP else _FINE
@@ -89,4 +95,23 @@ def read_footage(results: Results, worker: Worker) -> Footage:
         ),
     ]
     list(tracked("Making the report", ordered_map(run, tasks), len(tasks)))
+    if blur:
+        _blur_thumbnails(footage.thumbnails, windows)
     return footage
+
+
+def _blur_thumbnails(thumbnails: dict[str, list[Thumbnail]], windows: pd.DataFrame) -> None:
+    """In so small a picture, only what fills the view can be read, so most need no look."""
+    is_clear = windows["tags"].notna() & ~windows["tags"].str.contains(_NEAR_TAGS)
+    clear = pd.MultiIndex.from_frame(windows.loc[is_clear, ["video", "start_s"]])
+
+    def safe(one: Thumbnail) -> Thumbnail:
+        if (one.video, one.start_s) in clear:
+            return one
+        data = np.frombuffer(base64.b64decode(one.jpeg), np.uint8)
+        picture = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
+        capped = blurred_still(picture)
+        return one if capped is picture else one._replace(jpeg=thumbnail(capped, picture.shape[:2]))
+
+    for own in thumbnails.values():
+        own[:] = ordered_map(safe, own)

@@ -96,6 +96,6 @@ class Gatherer:
 
     def _pack(self) -> None:
         types = {"video": "str", "start_s": float, "end_s": float}
-        types |= {one.name: "str" if one.type is str else float for one in fields(Reading)}
+        types |= {one.name: float if one.type == float | None else "str" for one in fields(Reading)}
         self._tables.append(pd.DataFrame(self._rows, columns=list(types)).astype(types))
         self._rows = []

@@ -69,7 +69,9 @@ def clip_list(chosen: pd.DataFrame, videos: list[str]) -> pd.DataFrame:
     return clips[[name for name in columns if name in clips]].reset_index(drop=True)
 
 
-def save_clips(out: Path, clips: pd.DataFrame, finder: FootageFinder) -> None:
+def save_clips(
+    out: Path, clips: pd.DataFrame, finder: FootageFinder, *, blur: bool = False
+) -> None:
     """Write the clips of a `clip_list`, and then the list."""
     rows = list(clips.itertuples())
     for row in rows:  # nothing is written if a video is missing
@@ -79,7 +81,7 @@ def save_clips(out: Path, clips: pd.DataFrame, finder: FootageFinder) -> None:
 
     def write(row: Any) -> None:
         drive = finder.recording(row.video, row.start_s, row.end_s)
-        list(write_clips(drive, {row.start_s: out / f"{row.clip}.mp4"}))
+        list(write_clips(drive, {row.start_s: out / f"{row.clip}.mp4"}, blur=blur))
 
     in_turn = sorted(rows, key=lambda row: (row.video, row.start_s))
     list(tracked("Writing clips", ordered_map(write, in_turn), len(rows)))

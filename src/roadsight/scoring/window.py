@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from roadsight.core.errors import InputError
-from roadsight.features.windows import WindowEncoder
+from roadsight.features.scene.describer import describer_for
+from roadsight.features.windows import WindowEncoder, window_fault
 from roadsight.load.model import LoadModel
 from roadsight.recordings.base import Frame
-from roadsight.recordings.blank import picture_fault
 
 SHORTEST_HOP_S = 0.05
 _NEGLIGIBLE_S = 0.1
@@ -23,6 +23,10 @@ class Reading:
     load: float | None = None
     percentile: float | None = None
     status: str
+    motion: str | None = None
+    """The car's own: `standing`, `creeping` or `moving`."""
+    tags: str | None = None
+    why: str | None = None
 
 
 class WindowScorer:
@@ -30,25 +34,28 @@ class WindowScorer:
 
     def __init__(self, model: LoadModel, *, is_still: bool = False) -> None:
         self._model, self._status = model, "still" if is_still else "ok"
-        self._encode = WindowEncoder(model.extractor)
+        self._encode = WindowEncoder((model.for_photos() if is_still else model).extractor)
+        self._describer = describer_for(model.extractor)
 
     def __call__(self, frames: Sequence[Frame]) -> Reading:
         if fault := window_fault(frames):
             return Reading(status=fault)
         model, features = self._model, self._encode(frames)[None]
         load = round(float(model.head.predict(features)[0]), 3)
-        return Reading(
+        reading = Reading(
             load=load,
             percentile=float(model.percentile(load).round(1)),
             status="unfamiliar" if model.familiarity.strangeness(features)[0] > 1 else self._status,
         )
-
-
-def window_fault(frames: Sequence[Frame]) -> str | None:
-    """Return `damaged`, `black` or `blocked` if any frame that the model would read is."""
-    if any(frame.damaged for frame in frames):
-        return "damaged"
-    return next(filter(None, (picture_fault(frame.pixels[0]) for frame in frames)), None)
+        if not (describer := self._describer):
+            return reading
+        motion, tags = describer.describe(features[0])
+        motion = "moving" if self._status == "still" else motion
+        reading = replace(reading, motion=motion, tags=";".join(tags))
+        if wrong_view := describer.wrong_view(features[0]):
+            return replace(reading, status="unfamiliar", why=wrong_view)
+        why = describer.why(features[0], tags, model.head.predict, model.card["rating_sd"])
+        return replace(reading, why=why)
 
 
 def check_hop(hop_s: float) -> None:

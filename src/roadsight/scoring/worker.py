@@ -24,6 +24,7 @@ from roadsight.gps.embedded.read import embedded_log
 from roadsight.load.model import LoadModel
 from roadsight.outputs.folder import Folder
 from roadsight.recordings.base import Recording, Size
+from roadsight.recordings.framing import without_margins
 from roadsight.scoring.drives import DriveRecording, Survey
 from roadsight.scoring.pieces import Piece, choose_cuts
 from roadsight.scoring.sources import SourceFile
@@ -126,7 +127,9 @@ class Worker:
             if recording.is_intact(row["start_s"], row["end_s"]):
                 row |= vars(score(frames))
             if row["status"] != "damaged" and number % piece.thumbnail_every == 0:
-                row["thumbnail"] = thumbnail(frames[0].pixels[0], recording.size)
+                picture = without_margins(frames[0].pixels[0])
+                shape = picture.shape[:2] if spec.framed else recording.size
+                row["thumbnail"] = thumbnail(picture, shape)
         return rows
 
     def _unscored(self, piece: Piece, status: str) -> list[Row]:

@@ -48,7 +48,9 @@ def training_data(folder: PathLike) -> tuple[Path, pd.DataFrame]:
     return Path(folder) / CLIPS_FOLDER, judgements
 
 
-def create_folder(folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rater: int) -> Intake:
+def create_folder(
+    folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rater: int, blur: bool
+) -> Intake:
     if is_study(folder):
         raise InputError(f"{folder}: there is a study here already; `study add` adds clips to it.")
     clips = as_list(clips)
@@ -56,20 +58,20 @@ def create_folder(folder: Path, clips: Clips, *, pairing: Pairing, pairs_per_rat
         sources = _sources_by_item(clips, folder)
         write_default_settings(scratch, pairing=pairing, pairs_per_rater=pairs_per_rater)
         create_database(scratch)
-        intake = _take_in(scratch, clips, sources)
+        intake = _take_in(scratch, clips, sources, blur)
         if len(intake.added) < 2:
             why = "".join(f" {failure}" for failure in intake.failures[:3])
             raise InputError(f"a study needs two usable clips, and found {len(intake.added)}.{why}")
     return intake
 
 
-def add_clips(folder: Path, clips: Clips) -> Intake:
+def add_clips(folder: Path, clips: Clips, *, blur: bool) -> Intake:
     """Add clips one at a time, so that an interrupted run can be repeated."""
     clips = as_list(clips)
-    return _take_in(folder, clips, _sources_by_item(clips, folder))
+    return _take_in(folder, clips, _sources_by_item(clips, folder), blur)
 
 
-def _take_in(folder: Path, clips: list[PathLike], sources: dict[str, Path]) -> Intake:
+def _take_in(folder: Path, clips: list[PathLike], sources: dict[str, Path], blur: bool) -> Intake:
     intake = Intake()
     with Database(folder) as database:
         digests = dict(map(tuple, database.rows("SELECT item, source_digest FROM clips")))
@@ -90,7 +92,7 @@ def _take_in(folder: Path, clips: list[PathLike], sources: dict[str, Path]) -> I
                 return None, digest
             try:
                 return copy_for_browsers(
-                    sources[item], folder / CLIPS_FOLDER, taken or item
+                    sources[item], folder / CLIPS_FOLDER, taken or item, blur=blur
                 ), digest
             except InputError as error:
                 return str(error)

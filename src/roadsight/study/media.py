@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from roadsight.core.errors import InputError
 from roadsight.core.storage import write_bytes
+from roadsight.privacy.blur import blurred, blurred_still
 from roadsight.recordings.video import Video
-from roadsight.recordings.writer import Picture, write_video
+from roadsight.recordings.writer import write_video
 
 MAX_CLIP_S = 30
 _LONGEST_SIDE = 960
@@ -18,7 +20,7 @@ _MAX_FRAME_RATE = 60
 _CRF = 22
 
 
-def copy_for_browsers(source: Path, folder: Path, item: str) -> Path:
+def copy_for_browsers(source: Path, folder: Path, item: str, *, blur: bool) -> Path:
     """Write `item` as an MP4 or a JPEG, upright and with no sound, GPS or other metadata."""
     video = Video(source)
     shrink = min(1.0, _LONGEST_SIDE / max(video.size))
@@ -34,16 +36,18 @@ def copy_for_browsers(source: Path, folder: Path, item: str) -> Path:
     if video.is_still:
         target, frame = folder / f"{item}.jpg", next(video.frames_at([0], (height, width)))
         _require_intact(video, 0, frame.damaged)
-        write_bytes(target, cv2.imencode(".jpg", frame.pixels[0, ..., ::-1])[1].tobytes())
+        photo = blurred_still(frame.pixels[0]) if blur else frame.pixels[0]
+        write_bytes(target, cv2.imencode(".jpg", photo[..., ::-1])[1].tobytes())
         return target
 
-    def pictures() -> Iterator[Picture]:
+    def pictures() -> Iterator[Any]:
         times_s = np.arange(max(2, round(video.duration_s * frame_rate))) / frame_rate
         for time_s, picture, damaged in video.for_encoder(times_s, (height, width)):
             _require_intact(video, time_s, damaged)
             yield picture
 
-    write_video(folder / f"{item}.mp4", pictures(), frame_rate=frame_rate, crf=_CRF)
+    shown = blurred(pictures(), frame_rate) if blur else pictures()
+    write_video(folder / f"{item}.mp4", shown, frame_rate=frame_rate, crf=_CRF)
     return folder / f"{item}.mp4"
 
 

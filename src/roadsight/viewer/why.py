@@ -8,6 +8,7 @@ from roadsight.core.storage import PathLike
 from roadsight.load.model import LoadModel
 from roadsight.occlusion.cuboids import even_grid
 from roadsight.occlusion.explanation import explain_window
+from roadsight.privacy.blur import blurred_clip
 from roadsight.recordings.base import Recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay
@@ -30,6 +31,6 @@ class Explainer:
         with self._lock:  # one map uses every core
             why = explain_window(self.model, drive, start_s, even_grid(), exact=False)
         count, size = round(why.duration_s * _RATE), drive.size_within(_SIDE)
-        frames = drive.read(why.frame_times_s(count), size).pixels[:, 0]
+        frames = blurred_clip(drive.read(why.frame_times_s(count), size).pixels[:, 0], _RATE)
         tinted = overlay(frames, why.resampled((count, *size)), colour_limit(why.effects))
         return encode_video(tinted, frame_rate=_RATE, crf=22)

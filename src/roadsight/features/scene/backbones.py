@@ -1,6 +1,10 @@
-"""Two ways to run the backbone. Each maps views to (view, layer, token, channel)."""
+"""Two ways to run the backbone."""
 
+import threading
+from abc import ABC, abstractmethod
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,29 +17,65 @@ from roadsight.features.hub import DINOV2, WEIGHTS, hub_file, quiet_transformers
 from roadsight.features.scene import layout
 
 
-class Int8Backbone:
+class Backbone(ABC):
+    def __call__(
+        self, view: Pixels, seen: np.ndarray | None = None, layers: tuple[int, ...] = layout.LAYERS
+    ) -> Floats:
+        """Return (layer, class token + patches, channel). Patches not `seen` are left out, as 0."""
+        count = int(np.prod(layout.grid_of(view)))
+        kept = np.arange(count) if seen is None else np.flatnonzero(seen)
+        tokens = self._run(view, kept, layers)
+        if len(kept) == count:
+            return tokens
+        whole = np.zeros((len(layers), 1 + count, layout.CHANNELS), np.float32)
+        whole[:, np.r_[0, 1 + kept]] = tokens
+        return whole
+
+    @abstractmethod
+    def _run(self, view: Pixels, kept: np.ndarray, layers: tuple[int, ...]) -> Floats: ...
+
+
+class Int8Backbone(Backbone):
     """The tuned path for CPUs. It uses the calling thread, and many threads may share it."""
 
     def __init__(self) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
+        self._options = onnxruntime.SessionOptions()
+        self._options.intra_op_num_threads = 1
+        self._options.log_severity_level = 3
         # On x86 without VNNI the default int8 kernel overflows. The exact one is slower.
         if cpu_features() & {"SSE2", "AVX512VNNI"} == {"SSE2"}:
-            options.add_session_config_entry("session.x64quantprecision", "1")
-        self._session = onnxruntime.InferenceSession(
-            _graph(), options, providers=["CPUExecutionProvider"]
-        )
+            self._options.add_session_config_entry("session.x64quantprecision", "1")
+        self._sessions: dict[tuple[int, ...], Any] = {}
+        self._loading = threading.Lock()
 
-    def __call__(self, views: Pixels) -> Floats:
-        # One at a time, since rounding adapts to the whole batch and would couple its views.
-        return np.stack([self._session.run(None, {"pixels": view})[0] for view in views])
+    def _run(self, view: Pixels, kept: np.ndarray, layers: tuple[int, ...]) -> Floats:
+        import onnxruntime
+
+        with self._loading:
+            if layers not in self._sessions:
+                self._sessions[layers] = onnxruntime.InferenceSession(
+                    _graph(layers), self._options, providers=["CPUExecutionProvider"]
+                )
+        rows, columns = grid = layout.grid_of(view)
+        squares = view.reshape(rows, layout.PATCH, columns, -1).swapaxes(1, 2)
+        first = sum(height * width for height, width in layout.GRIDS[: layout.GRIDS.index(grid)])
+        inputs = {
+            "patches": squares.reshape(1, rows * columns, -1)[:, kept],
+            "places": first + kept,
+        }
+        return self._sessions[layers].run(None, inputs)[0]
 
 
-class TorchBackbone:
+@cache
+def int8_backbone() -> Int8Backbone:
+    """The one that scoring and blurring share."""
+    return Int8Backbone()
+
+
+class TorchBackbone(Backbone):
     """The model as `transformers` runs it: the plain path, and in half precision the GPU's."""
 
     def __init__(self, device: str, *, half: bool) -> None:
@@ -49,36 +89,37 @@ class TorchBackbone:
             network = Dinov2Model.from_pretrained(folder, use_safetensors=True)
         self.network = network.eval().to(device, torch.float16 if half else torch.float32)
 
-    def __call__(self, views: Pixels) -> Floats:
+    def _run(self, view: Pixels, kept: np.ndarray, layers: tuple[int, ...]) -> Floats:
         import torch
 
         network = self.network
         with torch.inference_mode():
             pixels, mean, spread = (
                 torch.tensor(array, device=network.device)
-                for array in (views, layout.MEAN, layout.SPREAD)
+                for array in (view[None], layout.MEAN, layout.SPREAD)
             )
             inputs = ((pixels / 255 - mean) / spread).permute(0, 3, 1, 2).to(network.dtype)
-            tokens, layers = network.embeddings(inputs), []
-            for number, layer in enumerate(network.encoder.layer, 1):
+            tokens, outputs = network.embeddings(inputs)[:, np.r_[0, 1 + kept]], []
+            for number, layer in enumerate(network.encoder.layer[: max(layers)], 1):
                 tokens = layer(tokens)
-                if number in layout.LAYERS:
-                    layers.append(network.layernorm(tokens))
-            return torch.stack(layers, dim=1).float().cpu().numpy()
+                if number in layers:
+                    outputs.append(network.layernorm(tokens))
+            return torch.cat(outputs).float().cpu().numpy()
 
 
 def cpu_features() -> set[str]:
     return {cv2.getHardwareFeatureName(one) for one in range(64) if cv2.checkHardwareSupport(one)}
 
 
-def _graph() -> bytes:
+def _graph(layers: tuple[int, ...]) -> bytes:
     def build() -> bytes:
         from safetensors.numpy import load_file
 
         from roadsight.features.scene.graph import build_graph
 
-        return build_graph(load_file(hub_file(DINOV2, WEIGHTS)), layout.fitted_constants())
+        weights = load_file(hub_file(DINOV2, WEIGHTS))
+        return build_graph(weights, layout.fitted_constants(), layers)
 
     sources = [layout.CONSTANTS_PATH, Path(layout.__file__), Path(__file__).with_name("graph.py")]
-    key = json_digest([weights_digest(DINOV2), *map(file_digest, sources)])
+    key = json_digest([weights_digest(DINOV2), layers, *map(file_digest, sources)])
     return cached(f"graphs/scene-{key[:16]}", build)

@@ -3,6 +3,8 @@
 Inputs are (moment, row, column) maps; each cue is averaged over the moments.
 """
 
+from itertools import product
+
 import numpy as np
 
 from roadsight.core.model import Floats
@@ -10,7 +12,20 @@ from roadsight.features.scene.appearance import RoadUserMaps
 from roadsight.features.scene.layout import COLUMN_OFFSETS
 from roadsight.features.scene.motion import CELL, MotionMaps
 
-CUE_COUNTS = {"ego": 4, "conflicts": 7, "change": 5, "presence": 12, "visibility": 3}
+_KINDS = ("people", "vehicles", "signals")
+CUE_NAMES = {
+    "ego": ("moving", "fast", "spreading", "turning"),
+    "conflicts": (
+        *map("_".join, product(_KINDS[:2], ("moving", "crossing", "changing"))),
+        "vehicles_looming",
+    ),
+    "change": ("overall", "calmest", "ahead", "on_people", "on_vehicles"),
+    "presence": tuple(
+        f"{kind}_{measure}{zone}"
+        for measure, kind, zone in product(("cover", "count"), _KINDS, ("", "_in_path"))
+    ),
+    "visibility": ("darkness", "haze", "haze_ahead"),
+}
 
 _PATH = np.exp(-0.5 * (COLUMN_OFFSETS / 0.15) ** 2)
 _NEAR_PATH = np.exp(-0.5 * (COLUMN_OFFSETS / 0.2) ** 2)
@@ -21,15 +36,15 @@ _BACKGROUND_SHAPES = np.stack(
 
 
 def driving_cues(users: RoadUserMaps, motion: MotionMaps, change: Floats) -> Floats:
-    """Return the groups of `CUE_COUNTS`, end to end. The first cue is whether the car moves."""
+    """Return the groups of `CUE_NAMES`, end to end. The first cue is whether the car moves."""
     background = motion.trust * (1 - np.maximum(users.people_cover, users.vehicle_cover)) + 1e-4
     own_flow = _own_sideways_flow(motion.across, background)
     cues = [
         *_ego(motion, background, own_flow),
         *_conflicts(users, motion, own_flow),
         *_change(users, change),
-        *(np.log(_total(cover * zone) + 0.5) for cover in users[:3] for zone in (1, _PATH)),
-        *(np.log(_total(count * zone) + 0.3) for count in users[3:] for zone in (1, _PATH)),
+        *(np.log(total(cover * zone) + 0.5) for cover in users[:3] for zone in (1, _PATH)),
+        *(np.log(total(count * zone) + 0.3) for count in users[3:] for zone in (1, _PATH)),
         *_visibility(motion),
     ]
     return np.array([np.mean(cue) for cue in cues])
@@ -39,7 +54,7 @@ def _ego(motion: MotionMaps, background: Floats, own_flow: Floats) -> list[Float
     """Moving or waiting, speed, spreading of the scene, and turning."""
     speed = np.hypot(motion.across, motion.down)
     moving, fast = (
-        _total(np.tanh(speed / scale) * background) / (_total(background) + 0.5) for scale in (1, 5)
+        total(np.tanh(speed / scale) * background) / (total(background) + 0.5) for scale in (1, 5)
     )
     left, middle, right = own_flow[:, 0, [4, len(COLUMN_OFFSETS) // 2, -5]].T
     return [moving, fast, np.tanh((right - left) / 12), np.tanh(np.abs(middle) / 6)]
@@ -53,12 +68,12 @@ def _conflicts(users: RoadUserMaps, motion: MotionMaps, own_flow: Floats) -> lis
         np.tanh(motion.unexplained / 10),
     ]
     cues = [
-        np.log(_total(cover * activity * _NEAR_PATH) + 0.25)
+        np.log(total(cover * activity * _NEAR_PATH) + 0.25)
         for cover in (users.people_cover, users.vehicle_cover)
         for activity in activities
     ]
     growth = (np.gradient(motion.across, axis=2) + np.gradient(motion.down, axis=1)) / CELL
-    return [*cues, np.log(_total(users.vehicle_cover * growth.clip(0, 0.3) * _PATH) + 0.1)]
+    return [*cues, np.log(total(users.vehicle_cover * growth.clip(0, 0.3) * _PATH) + 0.1)]
 
 
 def _change(users: RoadUserMaps, change: Floats) -> list[Floats]:
@@ -87,5 +102,5 @@ def _own_sideways_flow(across: Floats, background: Floats) -> Floats:
     return np.linalg.solve(normal, moments[..., None]).swapaxes(1, 2) @ shapes
 
 
-def _total(maps: Floats) -> Floats:
-    return maps.sum(axis=(1, 2))
+def total(maps: Floats) -> Floats:
+    return maps.sum(axis=(-2, -1))

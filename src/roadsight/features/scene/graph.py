@@ -1,6 +1,6 @@
 """DINOv2 as an int8 ONNX graph, written straight from its weights so that torch is not needed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from roadsight.features.scene.layout import CHANNELS, GRID, LAYERS, MEAN, PATCH, SPREAD, VIEW_SIZE
+from roadsight.features.scene.layout import CHANNELS, GRIDS, MEAN, SPREAD
 
 Arrays = Mapping[str, np.ndarray]
 Affine = tuple[np.ndarray, np.ndarray]
@@ -19,20 +19,21 @@ _HEADS = 6
 _EPSILON = 1e-6
 
 
-def build_graph(weights: Arrays, ranges: Arrays) -> bytes:
-    """Map `pixels`, one (height, width, 3) view, to (layer, class token + patches, channel).
+def build_graph(weights: Arrays, ranges: Arrays, layers: Sequence[int]) -> bytes:
+    """Map any of one view's `patches` to (layer, class token + patches, channel).
 
+    `places` numbers them, counting on through each of `GRIDS` in turn.
     `ranges` holds the usual low and high value of each channel that enters a linear layer.
     """
     graph = _Graph()
     tokens = _embed(graph, weights)
     outputs = []
-    for layer in range(max(LAYERS)):
+    for layer in range(max(layers)):
         prefix = f"encoder.layer.{layer}."
         own = {name.removeprefix(prefix): weights[name] for name in weights if prefix in name}
         tokens = _attend(graph, tokens, own, ranges[f"{layer}.query"], ranges[f"{layer}.dense"])
         tokens = _mix(graph, tokens, own, ranges[f"{layer}.fc1"], ranges[f"{layer}.fc2"])
-        if layer + 1 in LAYERS:
+        if layer + 1 in layers:
             outputs.append(graph.normalise(tokens, *_affine(weights, "layernorm")))
     return graph.finish(graph.add("Concat", *outputs, axis=0))
 
@@ -58,10 +59,12 @@ class _Graph:
         return self.add("DynamicQuantizeMatMul", tokens, levels, step, zero, bias, domain=_RUNTIME)
 
     def finish(self, output: str) -> bytes:
-        pixels = helper.make_tensor_value_info("pixels", onnx.TensorProto.UINT8, [*VIEW_SIZE, 3])
-        shape = [len(LAYERS), 1 + GRID[0] * GRID[1], CHANNELS]
-        tokens = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, shape)
-        graph = helper.make_graph(self._nodes, "scene", [pixels], [tokens], self._constants)
+        inputs = [
+            helper.make_tensor_value_info("patches", onnx.TensorProto.UINT8, [1, None, None]),
+            helper.make_tensor_value_info("places", onnx.TensorProto.INT64, [None]),
+        ]
+        tokens = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, [None] * 3)
+        graph = helper.make_graph(self._nodes, "scene", inputs, [tokens], self._constants)
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
 
@@ -72,21 +75,19 @@ class _Graph:
 
 
 def _embed(graph: _Graph, weights: Arrays) -> str:
-    rows, columns = GRID
-    values = graph.add("Cast", "pixels", to=onnx.TensorProto.FLOAT)
-    strips = graph.add("Reshape", values, np.array([rows, PATCH, columns, PATCH * 3]))
-    squares = graph.add("Transpose", strips, perm=[0, 2, 1, 3])
-    patches = graph.add("Reshape", squares, np.array([1, rows * columns, -1]))
-
     kernel, bias = _affine(weights, "embeddings.patch_embeddings.projection")
     kernel = kernel.transpose(0, 2, 3, 1) / SPREAD
     positions = weights["embeddings.position_embeddings"][0]
     side = round((len(positions) - 1) ** 0.5)
     planes = np.ascontiguousarray(positions[1:].T).reshape(CHANNELS, side, side)
-    resized = [
-        cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC) for plane in planes
-    ]
-    offsets = bias - (kernel * MEAN).sum(axis=(1, 2, 3)) + np.reshape(resized, (CHANNELS, -1)).T
+    resized = np.hstack(
+        [
+            [cv2.resize(one, grid[::-1], interpolation=cv2.INTER_CUBIC).ravel() for one in planes]
+            for grid in GRIDS
+        ]
+    )
+    offsets = graph.add("Gather", bias - (kernel * MEAN).sum(axis=(1, 2, 3)) + resized.T, "places")
+    patches = graph.add("Cast", "patches", to=onnx.TensorProto.FLOAT)
     projected = graph.add("MatMul", patches, kernel.reshape(CHANNELS, -1).T / 255)
     class_token = weights["embeddings.cls_token"] + positions[0]
     return graph.add("Concat", class_token, graph.add("Add", projected, offsets), axis=1)

@@ -6,11 +6,9 @@ import cv2
 import numpy as np
 
 from roadsight.core.model import Floats, Pixels
-from roadsight.features.scene.layout import GRID
+from roadsight.features.scene.layout import grid_of
 
 CELL = 7
-_HEIGHT, _WIDTH = GRID[0] * CELL, GRID[1] * CELL
-_POSITIONS = np.dstack(np.meshgrid(np.arange(_WIDTH), np.arange(_HEIGHT))).astype(np.float32)
 _HALF_TRUSTED_GRADIENT = 3.0
 
 
@@ -38,21 +36,32 @@ def motion_maps(before: Pixels, after: Pixels) -> Floats:
     grey = first.astype(np.float32)
     gradient = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)) / 8
     trust = gradient**2 / (gradient**2 + _HALF_TRUSTED_GRADIENT**2)
-    sources = _POSITIONS + flow
+    sources = np.indices(first.shape, np.float32)[::-1].transpose(1, 2, 0) + flow
     returned = cv2.remap(
         second, sources[..., 0], sources[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )
     unexplained = np.abs(returned - grey)
     fields = [trust, trust * flow[..., 0], trust * flow[..., 1], unexplained, gradient, grey]
-    maps: np.ndarray = np.stack(
-        [cv2.resize(field, GRID[::-1], interpolation=cv2.INTER_AREA) for field in fields]
-    )
+    maps = _by_patch(fields, before)
     maps[1:3] /= maps[0] + 0.01
     return maps
 
 
+def stillness_maps(before: Pixels, after: Pixels) -> Floats:
+    """Return how far each patch's detail stayed in place, up to 1, and how much detail it has."""
+    first, second = (_grey(view).astype(np.float32) for view in (before, after))
+    first, second = (grey - cv2.GaussianBlur(grey, (0, 0), 2) for grey in (first, second))
+    shared, energy = _by_patch([first * second, (first**2 + second**2) / 2], before)
+    return np.stack([shared / (energy + 0.3), energy / (energy + 4)])
+
+
+def _by_patch(fields: list[np.ndarray], view: Pixels) -> np.ndarray:
+    size = grid_of(view)[::-1]
+    return np.stack([cv2.resize(field, size, interpolation=cv2.INTER_AREA) for field in fields])
+
+
 def _grey(view: Pixels) -> np.ndarray:
     grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
-    small = cv2.resize(grey, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     # Blurring makes sharp and heavily compressed footage look alike.
     return cv2.GaussianBlur(small, (0, 0), 0.7)

@@ -47,7 +47,8 @@ def live_events(
                     "latency_ms": round(1000 * (time.monotonic() - window.arrived)),
                     "dropped": reader.dropped,
                 }
-                yield from warning(alert.update(reading.percentile))
+                counted = None if reading.motion == "standing" else reading.percentile
+                yield from warning(alert.update(counted))
             elif signal and source.keeps_time and (reader.loss or is_stale(reader.last_frame)):
                 signal = False
                 yield from warning(alert.reset())

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from roadsight.core.model import InputSpec
 from roadsight.recordings.base import Frame
+from roadsight.recordings.framing import StreamFramer
 from roadsight.recordings.live import Arrival
 from roadsight.recordings.packet_index import handover_s, is_gap
-from roadsight.recordings.pictures import PictureConverter
+from roadsight.recordings.pictures import PictureConverter, upright_size
 
 
 class LiveWindow(NamedTuple):
@@ -24,6 +26,7 @@ class WindowCollector:
     def __init__(self, spec: InputSpec, hop_s: float) -> None:
         self._spec, self._hop_s = spec, hop_s
         self._convert = PictureConverter()
+        self._framer = StreamFramer(spec.size)
         self._previous: Arrival | None = None
         self._connected = False
         self._zero_s = 0.0
@@ -56,7 +59,12 @@ class WindowCollector:
                 yield LiveWindow(start_s, self._filling.pop(start_s), arrival.arrived)
 
     def _frame(self, arrival: Arrival, time_s: float) -> Frame:
-        return Frame(time_s, self._convert(arrival.picture, self._spec.size)[None], arrival.damaged)
+        picture, size = arrival.picture, self._spec.size
+        if self._spec.framed:
+            convert = partial(self._convert, picture)
+            placement = self._framer.placement(time_s, upright_size(picture, 1), convert)
+            return Frame(time_s, placement(convert(placement.size))[None], arrival.damaged)
+        return Frame(time_s, self._convert(picture, size)[None], arrival.damaged)
 
     def _restart(self, previous: Arrival | None, arrival: Arrival) -> None:
         if previous is None:

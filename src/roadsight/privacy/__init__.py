@@ -1,0 +1,1 @@
+"""Making faces and number plates unreadable."""
