@@ -239,6 +239,52 @@ def test_footage_of_unknown_speed_gets_no_load_until_its_rate_is_given(street, t
         assert roadsight.score(bare.rename(tmp_path / "fcamera.hevc"))["end_s"].tolist() == [2]
 
 
+def test_clips_are_cut_only_from_footage_of_known_speed(tmp_path):
+    def rows(*videos):
+        labels = pd.DataFrame({"video": [one.name for one in videos], "start_s": 0, "end_s": 20})
+        labels.assign(pedestrian_density=0, vehicle_density=0, manoeuvre="none").to_csv(
+            tmp_path / "labels.csv", index=False
+        )
+        return {"videos": videos, "labels": tmp_path / "labels.csv", "min_speed_mph": 0}
+
+    usual = write_drive(tmp_path / "usual.mp4", 4)
+    by_name = copy(usual, tmp_path / "LA20240309-101500-000001.mp4")
+    by_gps = dashcams.novatek(copy(usual, tmp_path / "a.mp4"), fixes(np.arange(21)))
+    for lapse in (by_name, by_gps):
+        with pytest.warns(RoadsightWarning, match="time-lapse, so it is left out.*--frame-rate"):
+            assert set(roadsight.clips(**rows(usual, lapse))["video"]) == {"usual.mp4"}
+        assert roadsight.clips(**rows(lapse), frame_rate=2)["end_s"].max() > 15
+    with pytest.raises(InputError, match=r"time-lapse\. Give the rate"):
+        roadsight.clips(**rows(by_name))
+    with pytest.warns(RoadsightWarning), pytest.raises(InputError, match="none is in real time"):
+        roadsight.clips(**rows(by_gps))
+
+    write_frames(tmp_path / "frames", [f"{number}.png" for number in range(12)])
+    with pytest.raises(InputError, match="give --frame-rate"):
+        roadsight.clips(**rows(tmp_path / "frames"))
+    roadsight.clips(**rows(tmp_path / "frames"), frame_rate=5, out=tmp_path / "out")
+    assert [open_recording(clip).duration_s for clip in tmp_path.glob("out/*.mp4")] == [2]
+
+
+@pytest.mark.extra
+def test_a_time_lapse_is_not_probed(tmp_path):
+    with pytest.raises(InputError, match=r"time-lapse\. Give the rate"):
+        roadsight.probe("demo", write_drive(tmp_path / "LA20240309-101500-000001.mp4", 1))
+
+
+def test_the_report_names_no_folder_of_this_machine(tmp_path):
+    card = tmp_path / "Client: private"
+    card.mkdir()
+    write_drive(card / "good.mp4", 2)
+    (card / "broken.mp4").write_bytes(b"not a video")
+    (card / "broken.gpx").write_bytes(b"not a log")
+    with pytest.warns(RoadsightWarning):
+        roadsight.score(card, gps=card / "broken.gpx", out=tmp_path / "out", pictures=False)
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "broken.mp4: " in page and "broken.gpx: " in page
+    assert "private" not in page and tmp_path.name not in page
+
+
 def test_numbered_frames_are_a_drive_if_they_can_be_timed(street, tmp_path):
     drive = tmp_path / "drive_1"
     write_frames(drive / "image_02/data", [f"{number}.png" for number in range(40)])

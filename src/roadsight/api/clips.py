@@ -21,12 +21,13 @@ from roadsight.curation.sequences import CLIP_S, find_sequences
 from roadsight.curation.statistics import clip_statistics
 from roadsight.gps.align import GpsLogs, GpsPaths
 from roadsight.gps.positions import POSITION_COLUMNS, add_positions
+from roadsight.gps.track import Track
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.base import Recording
 from roadsight.recordings.clip_folders import CLIP_LIST
 from roadsight.recordings.find import STILL_SUFFIXES, VIDEO_SUFFIXES, files_in
-from roadsight.recordings.open import Sources, open_recordings
+from roadsight.recordings.open import Sources, of_known_speed, open_recordings
 from roadsight.scoring.locate import FootageFinder
 from roadsight.scoring.saved import read_results
 from roadsight.scoring.stimuli import choose_by_load, clip_list, save_clips
@@ -42,6 +43,7 @@ def clips(
     videos: Sources,
     *,
     out: PathLike | None = None,
+    frame_rate: float | None = None,
     gps: GpsPaths = None,
     gps_offset_s: float | None = None,
     labels: PathLike | None = None,
@@ -60,6 +62,7 @@ def clips(
     Args:
         videos: files, folders or recordings.
         out: a folder for the clips, clips.csv, sequences.csv, statistics.csv and report.html.
+        frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
         gps: logs or folders of logs. By default a log named like the video, or the video's own.
         gps_offset_s: how far the log's clock is ahead of the video's.
         labels: a table of `video,start_s,end_s` and what is known of each stretch.
@@ -82,10 +85,16 @@ def clips(
             raise InputError(f"{option} must be at least 1, not {value}.")
     check_output_folder(out, [CLIP_LIST, "statistics.csv"], labels, *as_list(gps))
     if scores is not None:
-        if strategy in ("location", "even") or labels or gps or gps_offset_s is not None:
+        if (
+            strategy in ("location", "even")
+            or labels
+            or gps
+            or frame_rate
+            or gps_offset_s is not None
+        ):
             raise InputError(
                 "--scores chooses by load, with --strategy extremes or spread, and takes no "
-                "labels or GPS: its positions are those of the results."
+                "labels, GPS or frame rate: its times and positions are those of the results."
             )
         count = count or defaults.CLIPS_BY_LOAD
         return _by_load(videos, scores, out, strategy, count, per_drive, min_speed_mph, blur)
@@ -93,16 +102,15 @@ def clips(
         option = f"--strategy {strategy}" if strategy in _BY_LOAD else "--per-drive"
         raise InputError(f"{option} needs --scores, a folder that `score` wrote.")
     counter = choose_counter(detector, device)
-    if not (opened := {recording.name: recording for recording in open_recordings(videos)}):
+    if not (opened := {one.name: one for one in open_recordings(videos, frame_rate)}):
         raise InputError("no video was given.")
     drives = dict(zip(opened, drive_names(list(opened)), strict=True))
     _refuse_other_footage(out, lambda clip: clip.rpartition("_")[0] in drives.values())
     labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
         warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
-    by_path = {video.path or Path(name): video for name, video in opened.items()}
-    aligned = GpsLogs(gps, list(by_path), gps_offset_s).tracks(by_path)
-    tracks = dict(zip(opened, aligned.values(), strict=True))
+    tracks = _real_time_tracks(list(opened.values()), gps, gps_offset_s)
+    opened = {name: opened[name] for name in tracks}
     found = {
         name: find_sequences(
             video, tracks[name], labelled.get(name), counter, min_speed_mph=min_speed_mph
@@ -125,6 +133,17 @@ def clips(
         _refuse_other_footage(out, set(chosen["clip"]).__contains__)
         _write(Path(out), chosen, sequences, opened, detector if estimated else None, labels, blur)
     return chosen
+
+
+def _real_time_tracks(
+    videos: list[Recording], gps: GpsPaths, offset_s: float | None
+) -> dict[str, Track | None]:
+    """By name, for the videos in which two seconds are two real seconds."""
+    paths = {video.name: video.path or Path(video.name) for video in videos}
+    timed = {paths[video.name]: video for video in of_known_speed(videos)}
+    if not (tracks := GpsLogs(gps, list(paths.values()), offset_s).tracks(timed)):
+        raise InputError(f"{name_some(paths)}: none is in real time, so give --frame-rate.")
+    return {name: tracks[path] for name, path in paths.items() if path in tracks}
 
 
 def _by_load(

@@ -21,7 +21,7 @@ from roadsight.driver.model import BUILT_IN
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.recordings.base import Recording
-from roadsight.recordings.open import Sources, open_recordings
+from roadsight.recordings.open import Sources, of_known_speed, open_recordings
 from roadsight.simulator.drive import WorldDrive
 from roadsight.simulator.expert import demonstration
 from roadsight.tables.writer import table_bytes
@@ -47,6 +47,7 @@ def probe(
     units: bool = True,
     fields: Sequence[str] = (),
     blur: bool = True,
+    frame_rate: float | None = None,
     seed: int = defaults.SEED,
     device: str = defaults.DEVICE,
 ) -> "ProbeResult":
@@ -61,6 +62,7 @@ def probe(
         interpolate: slow clips by interpolation, not with the nearest real frames.
         units, fields: whether to study hidden units, and which to draw, as `LAYER:CHANNEL`.
         blur: whether faces and number plates in the report are made unreadable.
+        frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
         seed: for every random choice.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
@@ -68,7 +70,8 @@ def probe(
     require_extra("probing", "torch", "sklearn")
     from roadsight.probing.run import run_probe
 
-    opened = open_recordings(recordings, video_logs=True) or [_own_world(model, seed)]
+    given = open_recordings(recordings, frame_rate, video_logs=True)
+    opened = of_known_speed(given) or [_own_world(model, seed)]
     probed = open_model(model, device=device)
     result = run_probe(
         probed,

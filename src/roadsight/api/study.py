@@ -27,7 +27,11 @@ if TYPE_CHECKING:
 
 
 class Study:
-    """A study's folder. Every method may be used while the study is being served."""
+    """A study's folder. Every method may be used while the study is being served.
+
+    Args:
+        folder: one that `create` made.
+    """
 
     @public
     def __init__(self, folder: PathLike) -> None:
@@ -65,7 +69,12 @@ class Study:
 
     @public
     def add(self, clips: Clips, *, blur: bool = True) -> None:
-        """Add clips, or restore lost ones. `blur` is as for `create`."""
+        """Add clips, or restore lost ones.
+
+        Args:
+            clips: files or folders to copy in.
+            blur: whether faces and number plates in the copies are made unreadable.
+        """
         self._note(add_clips(self.folder, clips, blur=blur))
 
     def start(
@@ -73,7 +82,11 @@ class Study:
     ) -> "Server":
         """Serve in the background, until the result's `stop` or the end of its `with` block.
 
-        The result has the `links`. `url` is the public address to give in them.
+        The result has the `links`.
+
+        Args:
+            host, port: where to listen. `0.0.0.0` opens it to your network; 0 picks a free port.
+            url: the public address to give in the links, behind a proxy.
         """
         from roadsight.study.server import Server
 
@@ -87,32 +100,52 @@ class Study:
         url: str | None = None,
         ready: "Callable[[Links], None]" = print,
     ) -> None:
-        """Serve until interrupted. `ready` gets the links once the port is open."""
+        """Serve until interrupted.
+
+        Args:
+            host, port, url: as for `start`.
+            ready: gets the links once the port is open.
+        """
         with self.start(host=host, port=port, url=url) as server:
             ready(server.links)
             sys.stdout.flush()
             server.wait()
 
     def progress(self) -> Progress:
+        """How far the study has come, as `study status` prints it."""
         with Database(self.folder) as database:
             return read_progress(database, read_settings(self.folder))
 
     def results(self) -> Results:
+        """The tables that `export` writes, as data frames."""
         with Database(self.folder) as database:
             return read_results(database)
 
     def exclude(self, raters: Collection[str], *, undo: bool = False) -> None:
-        """Stop counting these raters, or with `undo` count them again. No vote is deleted."""
+        """Stop counting these raters. No vote is deleted.
+
+        Args:
+            raters: their names or labels.
+            undo: count them again.
+        """
         with Database(self.folder) as database:
             set_excluded(database, as_list(raters), not undo)
 
     def erase(self, raters: Collection[str]) -> None:
-        """Delete these raters and their votes for good. Earlier exports and backups keep them."""
+        """Delete these raters and their votes for good. Earlier exports and backups keep them.
+
+        Args:
+            raters: their names or labels.
+        """
         with Database(self.folder) as database:
             erase_raters(database, as_list(raters))
 
     def reset(self, raters: Collection[str]) -> None:
-        """Let raters who were turned away answer the welcome page again."""
+        """Let raters who were turned away answer the welcome page again.
+
+        Args:
+            raters: their names or labels.
+        """
         with Database(self.folder) as database:
             reset_raters(database, as_list(raters))
 
@@ -122,7 +155,11 @@ class Study:
 
     @public
     def backup(self, out: PathLike | None = None) -> Path:
-        """Copy the study to a new folder, by default beside it, and return that folder."""
+        """Copy the study, and return the copy's folder.
+
+        Args:
+            out: a new folder. By default it is beside the study, and named by the time.
+        """
         if out is None:
             out = f"{self.folder.resolve()}-backup-{datetime.now():%Y%m%d-%H%M%S}"
         back_up(self.folder, Path(out))
@@ -130,7 +167,11 @@ class Study:
 
     @public
     def export(self, out: PathLike) -> Results:
-        """Write a CSV file for each table of the results, and report.html."""
+        """Write a CSV file for each table of the results, and report.html.
+
+        Args:
+            out: the folder for them.
+        """
         from roadsight.reports.ratings import ratings_report
 
         check_output_folder(out, [])

@@ -9,6 +9,7 @@ import roadsight
 from roadsight.cli.options import (
     BlurOption,
     DeviceOption,
+    FrameRateOption,
     GpsOffsetOption,
     GpsOption,
     OutFolder,
@@ -21,6 +22,7 @@ from roadsight.core import defaults
 def clips(
     videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Files or folders.")],
     out: OutFolder,
+    frame_rate: FrameRateOption = None,
     gps: GpsOption = None,
     gps_offset_s: GpsOffsetOption = None,
     labels: Annotated[

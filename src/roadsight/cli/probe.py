@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import roadsight
-from roadsight.cli.options import BlurOption, DeviceOption, OutFolder, Seed
+from roadsight.cli.options import BlurOption, DeviceOption, FrameRateOption, OutFolder, Seed
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 
@@ -43,6 +43,7 @@ def probe(
         ),
     ] = [],
     blur: BlurOption = True,
+    frame_rate: FrameRateOption = None,
     seed: Seed = defaults.SEED,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:

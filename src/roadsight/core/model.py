@@ -17,16 +17,21 @@ GREY = 128
 
 @dataclass(frozen=True, kw_only=True)
 class InputSpec:
-    """What a model reads of a window that lasts `duration_s`."""
+    """What a model reads of a window.
+
+    Args:
+        times_s: ascending moments, counted from the window's start.
+        duration_s: the window's length.
+        height, width, cameras: the size of each picture, and 1 or 2 cameras.
+        framed: whether pictures lose their black bars and keep their shape, or are stretched.
+    """
 
     times_s: tuple[float, ...]
-    """Ascending moments, counted from the window's start."""
     duration_s: float
     height: int
     width: int
     cameras: int = 1
     framed: bool = False
-    """Whether pictures lose their black bars and keep their shape, or are stretched to fit."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -44,5 +49,9 @@ class VideoModel(Protocol):
     def outputs(self) -> tuple[str, ...]: ...
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
-        """Map (batch, time, camera, height, width, 3) to (batch,) or (batch, steps) an output."""
+        """Return each output by name, as (batch,) or (batch, steps).
+
+        Args:
+            windows: RGB bytes, as (batch, time, camera, height, width, 3), that follow `spec`.
+        """
         ...

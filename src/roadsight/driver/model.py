@@ -27,16 +27,23 @@ BUILT_IN = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("
 
 @dataclass(kw_only=True, eq=False)
 class DriverModel:
-    """A `VideoModel` that predicts `steer` and `throttle` for the ten frames after a window."""
+    """A `VideoModel` that predicts `steer` and `throttle` for the ten frames after a window.
+
+    `load` and `train_driver` give a trained one. Called directly, the class makes random weights.
+
+    Args:
+        architecture: `squeezenet` or `early`.
+        cameras, frame_rate, size: what it reads, with the size as height and width.
+        training: what it was trained on, for how long, and how it scored on held-out stretches.
+        seen: checksums of the frames that training used, so that evaluation can leave them out.
+    """
 
     architecture: str = NETWORK
     cameras: int = 2
     frame_rate: float = 20.0
     size: tuple[int, int] = PAPER_SIZE
     training: dict[str, Any] = field(default_factory=dict)
-    """What it was trained on, for how long, and how it scored on held-out stretches."""
     seen: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32), repr=False)
-    """Checksums of the frames that training used, so that evaluation can leave them out."""
     network: "torch.nn.Sequential" = field(init=False, repr=False)
     """Maps `prepare(windows)` to (batch, 20): ten steps of steer, then ten of throttle."""
 
@@ -73,6 +80,11 @@ class DriverModel:
         return next(self.network.parameters()).device
 
     def to(self, device: str) -> "DriverModel":
+        """Move the network, and return this model.
+
+        Args:
+            device: `auto`, `cpu`, `cuda` or `mps`.
+        """
         import torch
 
         layout: dict[str, Any] = {"memory_format": torch.channels_last}
@@ -80,7 +92,11 @@ class DriverModel:
         return self
 
     def prepare(self, windows: "Pixels | torch.Tensor") -> "torch.Tensor":
-        """Turn (batch, time, camera, height, width, 3) in 0-255 into the network's input."""
+        """Return the input of `network`.
+
+        Args:
+            windows: as for `predict`, or such a tensor.
+        """
         import torch
 
         wanted = (FRAMES[self.architecture], self.cameras, *self.size, 3)
@@ -95,6 +111,11 @@ class DriverModel:
         return stacked.permute(0, 3, 1, 2).to(torch.float32, copy=True).div_(255).sub_(0.5)
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
+        """Return `steer` and `throttle`, each as (batch, 10).
+
+        Args:
+            windows: RGB bytes, as (batch, time, camera, height, width, 3), that follow `spec`.
+        """
         import torch
 
         with torch.no_grad():
@@ -103,6 +124,11 @@ class DriverModel:
 
     @public
     def save(self, path: PathLike) -> None:
+        """Write the network as one file, which holds no code.
+
+        Args:
+            path: the file.
+        """
         details = {
             "architecture": self.architecture,
             "cameras": self.cameras,

@@ -78,11 +78,18 @@ class GpsLogs:
         self._row_notices: dict[str, None] = {}
 
     def tracks(self, recordings: Mapping[Path, Recording]) -> dict[Path, Track | None]:
-        """Return each video's track, timed from its first frame, or None if it has no GPS."""
+        """Return each video's track, timed from its first frame, or None if it has no GPS.
+
+        A video that its GPS shows to be a time-lapse is left out.
+        """
         placed = self.place(recordings, lambda video: embedded_log(recordings[video]))
         for video in (video for video in placed if placed[video].pace > 1):
-            warn(f"{video}: its GPS shows that this is a time-lapse, so the GPS is not used.")
-        return {video: one.track for video, one in placed.items()}
+            rate = recordings[video].frame_rate / placed[video].pace
+            warn(
+                f"{video}: its GPS shows that this is a time-lapse, so it is left out. "
+                f"--frame-rate {rate:.4g} reads it in real time."
+            )
+        return {video: one.track for video, one in placed.items() if one.pace <= 1}
 
     def place(
         self,

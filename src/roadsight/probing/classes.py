@@ -2,6 +2,11 @@
 
 The paper does not say how its SVM was labelled. This one learns from simulated units whose class
 is known, so it is the same for every network and owes nothing to the one being probed.
+
+Each simulated unit mixes four parts at random: velocity in one direction, change in any order,
+appearance, and noise. It is labelled steer-like if the first gives over half of its variance, and
+motor-like if the second does. The features are the slope, r and spread when frozen, reversed,
+shuffled, slowed and sped up.
 """
 
 from collections.abc import Sequence

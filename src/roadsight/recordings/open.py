@@ -63,7 +63,7 @@ def is_log_folder(folder: Path) -> bool:
 
 
 def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path | Recording]:
-    """List each recording once. A folder is one log, or else stands for the videos in it.
+    """List each recording once. A folder is one log or run of frames, or stands for its videos.
 
     With `video_logs`, videos with a table, or a left and a right one, are a log too.
     """
@@ -74,22 +74,34 @@ def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path 
             found[id(source)] = source
         else:
             path = require_path(source)
-            is_log = path.is_dir() and any(one.fits(path) for one in formats)
+            is_log = path.is_dir() and (any(one.fits(path) for one in formats) or _is_frames(path))
             for file in [path] if is_log else find_media(path):
                 found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
 
-def open_recordings(sources: Sources, *, video_logs: bool = False) -> list[Recording]:
+def open_recordings(
+    sources: Sources, frame_rate: float | None = None, *, video_logs: bool = False
+) -> list[Recording]:
     """Open all that `find_recordings` finds, with names that tell them apart."""
     found = find_recordings(sources, video_logs=video_logs)
-    opened = list(map(open_recording, found))
+    opened = [open_recording(one, frame_rate) for one in found]
     for recording, source, name in zip(opened, found, names_of(found), strict=True):
         if recording is not source:
             recording.name = name
-        if why := UNKNOWN_SPEEDS.get(recording.unknown_speed):
-            warn(f"{name}: {why}, so its seconds and its motion are not the real ones.")
     return opened
+
+
+def of_known_speed(recordings: list[Recording]) -> list[Recording]:
+    """Leave out footage whose seconds may not be real ones. If that is all of it, refuse it."""
+    known = [one for one in recordings if not one.unknown_speed]
+    advice = "Give the rate it was taken at as --frame-rate."
+    for speed, why in UNKNOWN_SPEEDS.items():
+        if names := [one.name for one in recordings if one.unknown_speed == speed]:
+            if not known:
+                raise InputError(f"{name_some(names)}: {why}. {advice}")
+            warn(f"{name_some(names)}: {why}, so it is left out. {advice}")
+    return known
 
 
 def open_logs(sources: Sources) -> list[Recording]:
@@ -121,6 +133,12 @@ def require_path(source: object) -> Path:
     if not os.path.lexists(source):
         raise InputError(f"{source}: there is no such file or folder.")
     return Path(source)
+
+
+def _is_frames(folder: Path) -> bool:
+    """A dashcam keeps a numbered thumbnail beside each video."""
+    videos = (file for file in folder.rglob("*") if file.suffix.lower() in VIDEO_SUFFIXES)
+    return bool(numbered_frames(folder)) and not any(videos)
 
 
 def _ends_in(suffixes: Iterable[str]) -> Callable[[Path], bool]:

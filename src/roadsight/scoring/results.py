@@ -86,9 +86,7 @@ class Results:
 
     def problems(self) -> list[str]:
         """Failures and damage, with no folder names from this machine."""
-        failures = [
-            f"{_shown(name)}: {why.partition(': ')[2]}" for name, why in self.failures.items()
-        ]
+        failures = [f"{_shown(name)}: {_cause(name, why)}" for name, why in self.failures.items()]
         return failures + self._damage() + self._speeds()
 
     def _speeds(self) -> list[str]:
@@ -114,6 +112,11 @@ class Results:
 def _shown(name: str) -> str:
     """A GPS log is named as the user gave it."""
     return PurePath(name).name if PurePath(name).is_absolute() else name
+
+
+def _cause(name: str, message: str) -> str:
+    """What follows the path in a message. A folder's name may hold a colon too."""
+    return message.split(PurePath(name).name or name, 1)[-1].partition(": ")[2]
 
 
 def _speed_notice(survey: Survey) -> str:

@@ -1,4 +1,8 @@
-"""Phase-based frame interpolation, after Meyer et al. (2015)."""
+"""Phase-based frame interpolation, after Meyer et al. (2015).
+
+This variant uses a steerable pyramid of eight orientations at half-octave steps, and fits one
+motion, from brightness alone, to all orientations of a level.
+"""
 
 import math
 from collections.abc import Sequence

@@ -33,6 +33,11 @@ class GraphModel(ABC):
         """Run the graph, and return its wanted outputs."""
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
+        """Return each declared output by name.
+
+        Args:
+            windows: RGB bytes, as (batch, time, camera, height, width, 3), that follow `spec`.
+        """
         step = self._fixed_batch or len(windows)
         parts = [self._run(windows[at : at + step], step) for at in range(0, len(windows), step)]
         return {

@@ -23,9 +23,12 @@ _INPUT_TYPES = {
 
 
 class OnnxModel(GraphModel):
-    """Wraps the ONNX file at `path`. The keywords are those of `Declaration`.
+    """An ONNX file as a `VideoModel`. A file whose input is bytes gets the pixels unscaled.
 
-    A file whose input is bytes gets the pixels unscaled.
+    Args:
+        path: the file.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        settings: its input and outputs, as for `TorchModel`.
     """
 
     @public

@@ -30,12 +30,15 @@ class NetworkModel(VideoModel, Protocol):
 
 
 class TorchModel:
-    """Wraps `network`, which is moved to `device` and put in evaluation mode.
-
-    The keywords are those of `Declaration`:
+    """A PyTorch module as a `VideoModel`.
 
         TorchModel(net, frames=10, frame_rate=10, height=94, width=168, cameras=2,
                    layout="N(TSC)HW", mean=0.5, outputs=["steer", "throttle"])
+
+    Args:
+        network: the module. It is moved to `device` and put in evaluation mode.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        settings: its input and outputs, as above. "Your own model" in docs/probe.md lists them all.
     """
 
     def __init__(
@@ -56,6 +59,11 @@ class TorchModel:
         self.move_to(device)
 
     def move_to(self, device: str) -> None:
+        """Move the network.
+
+        Args:
+            device: `auto`, `cpu`, `cuda` or `mps`.
+        """
         import torch
 
         self._device = choose_device(device)
@@ -66,6 +74,11 @@ class TorchModel:
         self._offset = torch.tensor(self._declared.offset, device=self._device)
 
     def prepare(self, windows: "Pixels | torch.Tensor") -> "torch.Tensor":
+        """Return the input of `network`.
+
+        Args:
+            windows: as for `predict`, or such a tensor, which keeps its gradient.
+        """
         import torch
 
         if isinstance(windows, np.ndarray):
@@ -77,6 +90,11 @@ class TorchModel:
         return scaled.reshape(self._declared.shape(len(windows))).to(self._dtype)
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
+        """Return each declared output by name.
+
+        Args:
+            windows: RGB bytes, as (batch, time, camera, height, width, 3), that follow `spec`.
+        """
         import torch
 
         with torch.no_grad():
