@@ -21,6 +21,7 @@ CLASSES = [
     *("DriverModel", "LoadModel", "OnnxModel", "TorchModel", "VideoModel", "InputSpec", "Study"),
     *("Extractor", "FrameExtractor", "InputError", "RoadsightError", "RoadsightWarning"),
 ]
+NO_ARGS_SECTION = {"LoadModel", "Extractor", "FrameExtractor"}
 FUNCTIONS = {
     "demo -o out": "demo",
     "score a -o out": "score",
@@ -72,9 +73,14 @@ def test_the_public_names_are_these():
 def test_each_public_name_loads_and_is_documented(name):
     value = getattr(roadsight, name)
     assert re.search(rf"`{name}\b", REFERENCE)
-    if inspect.isfunction(value):
-        described = re.findall(r"^    (\w[\w, ]*):", inspect.getdoc(value), re.M)
-        assert set(", ".join(described).split(", ")) == set(inspect.signature(value).parameters)
+    if name in NO_ARGS_SECTION or (inspect.isclass(value) and issubclass(value, Exception)):
+        return
+    methods = inspect.getmembers(value, inspect.isroutine) if inspect.isclass(value) else []
+    for one in [value, *(method for called, method in methods if not called.startswith("_"))]:
+        if one is not roadsight.VideoModel:
+            described = re.findall(r"^    (\w[\w, ]*):", inspect.getdoc(one), re.M)
+            parameters = set(inspect.signature(one).parameters) - {"self"}
+            assert set(re.findall(r"\w+", " ".join(described))) == parameters, one
 
 
 def modules_after(code):
