@@ -67,7 +67,11 @@ def test_each_call_fits_its_function(page, code):
 
 
 def test_a_wrong_example_would_be_noticed():
-    for line, fault in {"--hops 2": "--hops", "--hop x": "valid", "--engine spark": "spark"}.items():
+    for line, fault in {
+        "--hops 2": "--hops",
+        "--hop x": "valid",
+        "--engine spark": "spark",
+    }.items():
         with pytest.raises(Exception, match=fault):
             parse(f"score a -o b {line}".split())
     with pytest.raises(TypeError, match="hop"):

@@ -1,4 +1,8 @@
-"""The driving world: a small stereo car whose controls show only in how the picture moves."""
+"""The driving world: a small stereo car whose controls show only in how the picture moves.
+
+There is no road and no motion blur, and objects are placed with no regard to the path. Both
+controls wander smoothly, with periods of 8 to 40 s.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
