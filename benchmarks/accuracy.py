@@ -1,4 +1,4 @@
-"""Print the table of docs/evaluation.md. The first run extracts features, which takes a while.
+"""Print the table of load models in docs/accuracy.md. The first run extracts features.
 
 Run: python benchmarks/accuracy.py DATA_FOLDER [FEATURES+REGRESSOR[+PENALTY] ...]
 """

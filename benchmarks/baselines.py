@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import av
@@ -69,7 +70,7 @@ def plain(path: str, device: str = "cpu", hop_s: str = "2") -> None:
 
 
 def occlusion(path: str) -> None:
-    """Captum at the 6 x 4 places of the fast map, in each of the four frames."""
+    """Captum at about as many places as the fast map, in each pair of frames."""
     import torch
     from captum.attr import Occlusion
 
@@ -77,31 +78,64 @@ def occlusion(path: str) -> None:
     clip = next(windows(path, model.spec.size, model.spec.times_s))
     method = Occlusion(lambda batch: torch.tensor(model.predict(batch.byte().numpy())["load"]))
     inputs = torch.tensor(clip[None, :, None]).float()
-    method.attribute(inputs, (1, 1, 74, 105, 3), strides=(1, 1, 60, 69, 3), baselines=128)
+    method.attribute(inputs, (2, 1, 74, 105, 3), strides=(2, 1, 89, 69, 3), baselines=128)
+
+
+@cache
+def detr():
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+    from roadsight.features.hub import DETR, PINS, quiet_transformers
+
+    with quiet_transformers():
+        return [
+            kind.from_pretrained(DETR, revision=PINS[DETR].revision)
+            for kind in (AutoImageProcessor, AutoModelForObjectDetection)
+        ]
+
+
+def boxes_in(frame: np.ndarray) -> np.ndarray:
+    """As shares of the picture."""
+    import torch
+
+    processor, network = detr()
+    with torch.inference_mode():
+        outputs = network(**processor(frame, do_resize=False, return_tensors="pt"))
+    return processor.post_process_object_detection(outputs, threshold=0.7)[0]["boxes"].numpy()
 
 
 def clips(path: str) -> None:
     """DETR on a frame of each window, then ffmpeg for each clip. It leaves out the motion."""
-    import torch
-    from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
-    from roadsight.features.hub import quiet_transformers
-
-    with quiet_transformers():
-        processor, network = (
-            kind.from_pretrained("facebook/detr-resnet-50", local_files_only=True)
-            for kind in (AutoImageProcessor, AutoModelForObjectDetection)
-        )
     for number, frames in enumerate(windows(path, (384, 672), (1.0,))):
-        with torch.inference_mode():
-            outputs = network(**processor(frames[0], do_resize=False, return_tensors="pt"))
-        processor.post_process_object_detection(outputs, threshold=0.7)
+        boxes_in(frames[0])
         transcode(path, Path(f"out/{number}.mp4"), "-ss", 2 * number, "-t", 2)
 
 
 def copies(folder: str) -> None:
     for clip in Path(folder).glob("*.mp4"):
         transcode(clip, Path("out", clip.name))
+
+
+def blurred_copies(folder: str) -> None:
+    """DETR three times a second, a blur of each box, and x264."""
+    import cv2
+
+    Path("out").mkdir(exist_ok=True)
+    for clip in Path(folder).glob("*.mp4"):
+        with av.open(str(clip)) as source, av.open(f"out/{clip.name}", "w") as target:
+            seen = source.streams.video[0]
+            options = {"preset": "veryfast", "crf": "22"}
+            stream = target.add_stream("libx264", seen.average_rate, options)
+            stream.width, stream.height = size = seen.width, seen.height
+            for number, frame in enumerate(source.decode(seen)):
+                picture = frame.to_ndarray(format="rgb24")
+                if number % round(seen.average_rate / 3) == 0:
+                    boxes = boxes_in(cv2.resize(picture, (448, 252))).clip(0) * np.tile(size, 2)
+                for left, top, right, bottom in boxes.astype(int):
+                    if (part := picture[top:bottom, left:right]).size:
+                        part[:] = cv2.blur(part, (1 + len(part) // 24,) * 2)
+                target.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            target.mux(stream.encode(None))
 
 
 def rate(path: str) -> None:

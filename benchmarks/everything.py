@@ -27,7 +27,8 @@ SERVE = "study serve"
 
 def start_afresh(root: Path, *, cached: bool = False) -> None:
     """Leave no results, and nothing cached but the networks and, if asked, the features."""
-    for path in (Path("out"), Path("copy"), root / "cold/features", root / "cold/counts"):
+    kinds = "features", "counts", "sketches"
+    for path in (Path("out"), Path("copy"), *(root / "cold" / kind for kind in kinds)):
         shutil.rmtree(path, ignore_errors=True)
     shutil.copytree("study", "copy")
     os.environ["ROADSIGHT_CACHE"] = str(root / ("warm" if cached else "cold"))

@@ -40,10 +40,15 @@ def jobs(size: Size) -> dict[str, Job]:
             "clips route.mp4 -o out", lambda: r.clips("route.mp4", **out), "clips route.mp4"
         ),
         "study create": Job(
-            "study create out clips", lambda: r.Study.create("out", "clips"), "copies clips"
+            "study create out clips", lambda: r.Study.create("out", "clips"), "blurred_copies clips"
+        ),
+        "study create --no-blur": Job(
+            "study create out clips --no-blur",
+            lambda: r.Study.create("out", "clips", blur=False),
+            "copies clips",
         ),
         "study add": Job(
-            "study add copy fleet", lambda: r.Study("copy").add("fleet"), "copies fleet"
+            "study add copy fleet", lambda: r.Study("copy").add("fleet"), "blurred_copies fleet"
         ),
         "study exclude": Job("study exclude copy 1", lambda: r.Study("copy").exclude("1")),
         "study status": Job(

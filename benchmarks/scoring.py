@@ -22,6 +22,15 @@ def show(name: str, cost: Cost, ours: Cost | None = None) -> None:
     print(f"{name:46}{cost.seconds:8.2f} s{cost.megabytes:7.0f} MB{ratio}", flush=True)
 
 
+def beside_ffmpeg(name: str, video: Path) -> Cost:
+    """The best of three runs each."""
+    show(name, ours := min(score(video, "--no-report") for _ in range(3)))
+    show("  with the report", min(score(video) for _ in range(3)))
+    decode = "ffmpeg", "-nostdin", "-v", "error", "-i", video, "-f", "null", "-"
+    show("  ffmpeg, decoding only", min(run(*decode) for _ in range(3)), ours)
+    return ours
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--skip-paper", action="store_true", help="leave out the slowest baseline")
@@ -36,8 +45,7 @@ def main() -> None:
         show("warm start to first score", score(first, "--no-report"))
 
         video = looped(city, SECONDS, folder / "720.mp4")
-        show("720p, 2 min", ours := score(video, "--no-report"))
-        show("  with the report", score(video))
+        ours = beside_ffmpeg("720p, 2 min", video)
         show("  the same model in a PyTorch loop", run(*BASELINES, "plain", video), ours)
         if not arguments.skip_paper:
             show("  the paper's pipeline", run(*BASELINES, "paper", video), ours)
@@ -45,10 +53,7 @@ def main() -> None:
         dashcam = folder / "dashcam.mp4"
         ffmpeg("-i", street, "-an", "-b:v", "12M", "-g", 30, "-bf", 0, "-preset", "fast", dashcam)
         for name, source in {"3.6 Mbit/s": street, "12 Mbit/s, no B-frames": dashcam}.items():
-            video = looped(source, SECONDS, folder / "1080.mp4")
-            show(f"1080p, 2 min, {name}", ours := score(video, "--no-report"))
-            decode = run("ffmpeg", "-nostdin", "-v", "error", "-i", video, "-f", "null", "-")
-            show("  ffmpeg, decoding only", decode, ours)
+            beside_ffmpeg(f"1080p, 2 min, {name}", looped(source, SECONDS, folder / "1080.mp4"))
 
         if arguments.hour:
             show("720p, 10 min", score(looped(city, 600, video), "--no-report"))

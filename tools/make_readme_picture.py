@@ -15,9 +15,9 @@ from roadsight.simulator.street import StreetDrive
 with tempfile.TemporaryDirectory() as folder:
     scores = roadsight.demo(folder)
 drive, peak_s = StreetDrive(), scores["start_s"][scores["load"].idxmax()]
-times_s = [2, 11, peak_s + 1.4]
+times_s = [2, 11, peak_s + 1]
 frames = drive.read(times_s).pixels[:, 0]
-heat = roadsight.explain(drive, at_s=peak_s, exact=True, grid=(14, 10, 15)).map[[21]]
+heat = roadsight.explain(drive, at_s=peak_s, exact=True, grid=(14, 10, 15)).map[[15]]
 pictures = [*frames, *overlay(frames[-1:], heat, colour_limit(heat))]
 titles = [*(f"{time:.0f} s" for time in times_s), "Orange: what causes the load"]
 

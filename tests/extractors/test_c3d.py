@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from roadsight.core.errors import InputError
 from roadsight.features.c3d import C3D
+from roadsight.features.checkpoints import read_checkpoint
 
 WIDTHS = {"1": 64, "2": 128, "3a": 256, "3b": 256, "4a": 512, "4b": 512, "5a": 512, "5b": 512}
 
@@ -27,9 +28,18 @@ def state():
 @pytest.fixture(scope="module")
 def checkpoint(state, tmp_path_factory):
     path = tmp_path_factory.mktemp("c3d") / "c3d.pickle"
-    torch.save(state | {"fc8.bias": torch.zeros(487)}, path, _use_new_zipfile_serialization=False)
+    torch.save(state | {"fc8.bias": torch.zeros(487)}, path)
     yield path
     path.unlink()
+
+
+def test_the_old_format_is_read_or_the_way_to_read_it_is_given(tmp_path):
+    path = tmp_path / "c3d.pickle"
+    torch.save({"conv1.bias": torch.ones(2)}, path, _use_new_zipfile_serialization=False)
+    try:
+        assert read_checkpoint(path)["conv1.bias"].tolist() == [1, 1]
+    except InputError as error:
+        assert torch.__version__ >= "2.15" and '"torch<2.15"' in str(error)
 
 
 def reference_fc6(state, frames):

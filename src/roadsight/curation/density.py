@@ -20,7 +20,7 @@ from roadsight.recordings.pieces import map_pieces
 # The smallest count of levels 1, 2 and 3, for people and for vehicles. The paper gives no counts.
 LEVELS = ((1, 4, 10), (1, 5, 10))
 # The scene head's counts are sums of probabilities. benchmarks/densities.py fits these to DETR.
-SCENE_LEVELS = ((1, 4, 10), (1, 5, 10))
+SCENE_LEVELS = ((1.6, 5.3, 9.5), (0.9, 3.8, 7.7))
 _WINDOWS_BETWEEN_SAVES = 32
 
 

@@ -37,7 +37,12 @@ def read_checkpoint(path: Path) -> dict[str, "Tensor"]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about old pickle protocols
             state = torch.load(path, map_location="cpu", weights_only=True)
-    except Exception:  # the reader's errors share no base class
+    except Exception as error:  # the reader's errors share no base class
+        if "not in the zipfile format" in str(error):
+            raise InputError(
+                f"{path}: this PyTorch cannot safely read checkpoints in its old format, or the "
+                'file is damaged. `pip install "torch<2.15"` gives one that can.'
+            ) from None
         raise InputError(
             f"{path}: this is not a checkpoint of plain tensors. It is damaged, or it holds code, "
             "which is never run."

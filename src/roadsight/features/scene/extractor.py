@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+import cv2
 import numpy as np
 
 from roadsight.core.devices import choose_device
@@ -155,9 +156,10 @@ class Scene(Extractor):
             return _compare(kind, *views)
         view = views[0] if kind == "view" else horizon.halved(views[0])
         seen = seen_patches(view)
-        tokens = self.backbone(view, seen)
         if kind == "glimpse":
-            return appearance.describe_view(tokens, seen, _SMALL_ROAD_ROWS)
+            return appearance.describe_view(self.backbone(view, seen), seen, _SMALL_ROAD_ROWS)
+        # Softening makes sharp and heavily compressed footage look alike.
+        tokens = self.backbone(np.asarray(cv2.GaussianBlur(view, (0, 0), 0.8)), seen)
         pooled, maps, _ = appearance.unpack_view(
             appearance.describe_view(tokens, seen, _ROAD_ROWS), layout.BAND
         )
