@@ -23,7 +23,7 @@ CHANGES = {
     "in a portrait frame": "-vf pad=iw:2*trunc(iw*8/9):0:2*trunc((oh-ih)/4)",
     "bars on all sides": "-vf pad=iw+160:ih+120:80:60",
     "encoded again": "-crf 28",
-    "interlaced coding": "-flags +ildct+ilme",
+    "interlaced coding": "-vf crop=iw:4*trunc(ih/4):0:0 -flags +ildct+ilme",
     "top quarter cut": "-vf crop=iw:2*trunc(ih*3/8):0:ih/4",
     "bottom quarter cut": "-vf crop=iw:2*trunc(ih*3/8):0:0",
     "under a bonnet": "-vf drawbox=0:ih*3/4:iw:ih:0x303848:fill",

@@ -21,7 +21,6 @@ CLASSES = [
     *("DriverModel", "LoadModel", "OnnxModel", "TorchModel", "VideoModel", "InputSpec", "Study"),
     *("Extractor", "FrameExtractor", "InputError", "RoadsightError", "RoadsightWarning"),
 ]
-NO_ARGS_SECTION = {"LoadModel", "Extractor", "FrameExtractor"}
 FUNCTIONS = {
     "demo -o out": "demo",
     "score a -o out": "score",
@@ -73,7 +72,7 @@ def test_the_public_names_are_these():
 def test_each_public_name_loads_and_is_documented(name):
     value = getattr(roadsight, name)
     assert re.search(rf"`{name}\b", REFERENCE)
-    if name in NO_ARGS_SECTION or (inspect.isclass(value) and issubclass(value, Exception)):
+    if inspect.isclass(value) and issubclass(value, Exception):
         return
     methods = inspect.getmembers(value, inspect.isroutine) if inspect.isclass(value) else []
     for one in [value, *(method for called, method in methods if not called.startswith("_"))]:

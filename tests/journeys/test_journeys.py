@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 
 import httpx
+import numpy as np
 import pandas as pd
 import pytest
-from footage import write_street
+from footage import RATE, street_frames, write_street
 
 from roadsight.recordings.writer import write_video
 from roadsight.simulator.street import StreetDrive
@@ -101,8 +102,9 @@ def write_gps(path, seconds):
 
 
 def test_the_analyst(run_cli):
-    for day, start_s in (("monday", 16), ("tuesday", 4), ("wednesday", 16)):
-        write_street(Path(f"drives/{day}.mp4"), start_s, 8)
+    busiest, calm = np.tile(street_frames()[170:190], (4, 1, 1, 1)), street_frames()[40:120]
+    for day, frames in (("monday", busiest), ("tuesday", calm), ("wednesday", busiest)):
+        write_video(f"drives/{day}.mp4", frames, frame_rate=RATE, crf=14)
         write_gps(f"drives/{day}.csv", 8)
     follow("analyst.md", run_cli)
     report = Path("results/report.html").read_text("utf-8")

@@ -61,11 +61,20 @@ class Extractor(ABC):
 
     @abstractmethod
     def encode(self, kind: str, frames: Pixels) -> Floats:
-        """Map a batch of parts of one kind, (batch, frame, height, width, 3), to their codes."""
+        """Return a code for each part of a batch.
+
+        Args:
+            kind: the parts' kind.
+            frames: RGB bytes, as (batch, frame, height, width, 3).
+        """
 
     @abstractmethod
     def pool(self, codes: Sequence[Floats]) -> Floats:
-        """Map one window's codes, in the order of `parts`, to its feature vector."""
+        """Return one window's feature vector.
+
+        Args:
+            codes: the window's codes, in the order of `parts`.
+        """
 
     @property
     def weights(self) -> dict[str, str]:
@@ -78,7 +87,11 @@ class Extractor(ABC):
         return json_digest([self.config, self.precision, self.weights])
 
     def names(self, count: int) -> list[str]:
-        """A column name for each of the `count` features."""
+        """Return a column name for each feature.
+
+        Args:
+            count: how many features there are.
+        """
         names = [
             f"{block.name}_{column}"
             for block in self.blocks
@@ -91,19 +104,35 @@ class Extractor(ABC):
         return self
 
     def main_rows(self, window: Pixels) -> range:
-        """The rows of this window that are worth a fast map's time."""
+        """The rows of this window that are worth a fast map's time.
+
+        Args:
+            window: RGB bytes, as (time, height, width, 3).
+        """
         return range(self.spec.height)[self.rows_read]
 
     def encoder_near(self, kind: str, frames: Pixels) -> Callable[[Pixels], Floats]:
-        """Return `encode` for parts that differ from `frames` in a small region."""
+        """Return `encode` for parts that differ from `frames` in a small region.
+
+        Args:
+            kind, frames: a part's kind, and its unchanged frames.
+        """
         return partial(self.encode, kind)
 
     def extract(self, window: Pixels) -> Floats:
-        """Map one window, (time, height, width, 3), to its feature vector."""
+        """Return one window's feature vector.
+
+        Args:
+            window: RGB bytes, as (time, height, width, 3).
+        """
         return self.pool(self.encode_parts([(part, window) for part in self.parts]))
 
     def encode_parts(self, work: Sequence[tuple[Part, Pixels]]) -> list[Floats]:
-        """Return the code of each part of its window, encoding each kind as one batch."""
+        """Return the code of each part of its window, encoding each kind as one batch.
+
+        Args:
+            work: each part, with the window that it belongs to.
+        """
         codes: dict[int, Floats] = {}
         for kind in dict.fromkeys(part.kind for part, _ in work):
             chosen = {at: pair for at, pair in enumerate(work) if pair[0].kind == kind}

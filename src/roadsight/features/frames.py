@@ -17,6 +17,10 @@ class FrameExtractor(Extractor):
     """Reads `frames` evenly spread frames of a window, and by default averages their codes.
 
     A subclass gives `config` and `encode`, whose batches hold one frame each.
+
+    Args:
+        frames: how many to read of each window.
+        height, width: the size that they are stretched to.
     """
 
     def __init__(self, *, frames: int, height: int, width: int) -> None:

@@ -45,13 +45,20 @@ HEADS: dict[str, type] = {"linear": LinearHead, "svr": KernelHead}
 
 @dataclass(frozen=True, repr=False)
 class LoadModel:
+    """A `VideoModel` that predicts `load`. `train` fits one, and `load` opens one.
+
+    Args:
+        extractor, head: the features, and the regressor on them.
+        familiarity: tells footage that is unlike the training clips.
+        rating_quantiles: the training ratings at each whole percentile.
+        card: what it was fitted on, and how well it did out of fold.
+    """
+
     extractor: Extractor
     head: Head
     familiarity: Familiarity
     rating_quantiles: Floats
-    """The training ratings at each whole percentile."""
     card: dict[str, Any]
-    """What it was fitted on, and how well it did out of fold."""
 
     outputs = ("load",)
 
@@ -66,6 +73,11 @@ class LoadModel:
         return json_digest([self.extractor.identity, arrays])
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
+        """Return `load`, with a value for each window.
+
+        Args:
+            windows: RGB bytes, as (batch, time, camera, height, width, 3), that follow `spec`.
+        """
         wanted = len(self.spec.times_s), *self.spec.size, 3
         if windows.shape[1:2] + windows.shape[3:] != wanted:
             raise InputError(
@@ -80,11 +92,20 @@ class LoadModel:
         return replace(self, extractor=self.extractor.for_photos())
 
     def percentile(self, loads: Floats | float) -> Floats:
-        """The share of training clips, from 0 to 100, that were rated lower."""
+        """The share of training clips, from 0 to 100, that were rated lower.
+
+        Args:
+            loads: one load, or an array of them.
+        """
         return np.interp(np.asarray(loads), self.rating_quantiles, np.arange(101))
 
     @public
     def save(self, path: PathLike) -> None:
+        """Write the model as one file, which holds no code.
+
+        Args:
+            path: the file.
+        """
         head = next(name for name, kind in HEADS.items() if isinstance(self.head, kind))
         details = {"extractor": self.extractor.config, "head": head, "card": self.card}
         save_model_file(
@@ -94,7 +115,12 @@ class LoadModel:
     @classmethod
     @public
     def load(cls, source: "PathLike | LoadModel" = MODEL, *, device: str = DEVICE) -> "LoadModel":
-        """Open a saved model or the built-in `starter`. An open model is passed through."""
+        """Open a load model.
+
+        Args:
+            source: a saved model or `starter`. An open model is passed through.
+            device: `auto`, `cpu`, `cuda` or `mps`.
+        """
         if isinstance(source, LoadModel):
             return source
         path = STARTER_PATH if source == "starter" else source

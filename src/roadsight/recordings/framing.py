@@ -105,11 +105,18 @@ def place(picture: Size, box: Box, canvas: Size) -> Placement:
         if length < room + _SNAP_PX / 2:
             length = max(1, round(length / _SNAP_PX)) * _SNAP_PX
         shown, margin = min(length, room), max(room - length, 0) // (2 * _SNAP_PX) * _SNAP_PX
-        size.append(round(length / (end - start)))
+        size.append(_aligned_side(length, start, end))
         first = min(round(start * size[-1]) + (length - shown) // 2, size[-1] - shown)
         source.append(slice(first, first + shown))
         target.append(slice(margin, margin + shown))
     return Placement(canvas, (size[0], size[1]), (source[0], source[1]), (target[0], target[1]))
+
+
+def _aligned_side(length: int, start: float, end: float) -> int:
+    """The whole picture's side at which the part inside the bars falls best on whole pixels."""
+    sides = max(round(length / (end - start)) - 3, length) + np.arange(7)
+    first = (start * sides).round()
+    return int(sides[np.argmin((start * sides - first) ** 2 + (end * sides - first - length) ** 2)])
 
 
 _boxes: WeakKeyDictionary[Recording, Box] = WeakKeyDictionary()

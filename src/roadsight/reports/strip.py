@@ -25,7 +25,7 @@ def strip_figure(
 ) -> Figure:
     count = len(frames)
     height = min(3 * frames.shape[1] / frames.shape[2], 5)
-    figure = Figure(figsize=(3 * max(count, 3), 2 * height + 1.5), layout="constrained")
+    figure = Figure(figsize=(3 * max(count, 3), 2 * height + 2), layout="constrained")
     axes = figure.subplots(2, count, squeeze=False)
     for at, (above, below) in enumerate(axes.T):
         above.set_title(f"{times_s[at]:.2f} s")
