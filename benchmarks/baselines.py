@@ -23,7 +23,7 @@ def windows(
     """Decode with threads, and convert only the frames that each 2 s window needs."""
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         rate = float(stream.average_rate)
         recent = deque(maxlen=round(times_s[-1] * rate) + 1)
         for count, frame in enumerate(container.decode(stream), 1):
@@ -78,7 +78,7 @@ def occlusion(path: str) -> None:
     clip = next(windows(path, model.spec.size, model.spec.times_s))
     method = Occlusion(lambda batch: torch.tensor(model.predict(batch.byte().numpy())["load"]))
     inputs = torch.tensor(clip[None, :, None]).float()
-    method.attribute(inputs, (2, 1, 74, 105, 3), strides=(2, 1, 89, 69, 3), baselines=128)
+    method.attribute(inputs, (2, 1, 89, 105, 3), strides=(2, 1, 89, 69, 3), baselines=128)
 
 
 @cache

@@ -4,7 +4,7 @@ import os
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # These libraries report to their makers by default, and read the switch only as they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

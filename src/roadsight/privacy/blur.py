@@ -58,7 +58,7 @@ def regions_between(before: Floats, after: Floats, size: tuple[int, ...]) -> lis
             least = _LEAST_ODDS_OF_LARGER if regions else _LEAST_ODDS
             mask = (cv2.resize(own, shape) > least).astype(np.uint8)
             if not regions:
-                side = 2 * round(_MARGIN_PATCHES * patch_px / _MASK_PX) + 1
+                side = 2 * max(2, round(_MARGIN_PATCHES * patch_px / _MASK_PX)) + 1
                 mask = cv2.dilate(mask, np.ones((side, side), np.uint8))
             regions.append((largest_px / _DETAIL / size[0], mask))
     return [region for region in regions if region[1].any()]
