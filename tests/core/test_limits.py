@@ -5,8 +5,11 @@ import struct
 import sys
 import zipfile
 import zlib
+from unittest.mock import Mock
 
 import pytest
+
+from roadsight.cli import main
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")
 
@@ -52,3 +55,15 @@ def test_refusal_under_a_memory_cap(tmp_path, run_cli, monkeypatch, command, nam
     result = run_cli(command, tmp_path / name, "-o", tmp_path / "out", preexec_fn=cap_memory)
     assert result.returncode == 1
     assert name in result.stderr and "limit" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "error",
+    [MemoryError(), RuntimeError("can't start new thread"), Exception("Status: std::bad_alloc")],
+)
+def test_running_out_of_memory_is_one_line(monkeypatch, error):
+    monkeypatch.setattr(main, "app", Mock(side_effect=error))
+    monkeypatch.setattr(main, "signal", Mock())
+    monkeypatch.setattr(main, "warnings", Mock())
+    with pytest.raises(SystemExit, match=r"^error: the machine ran out of memory\.$"):
+        main.main()

@@ -71,3 +71,15 @@ def test_familiarity_flags_only_what_is_far():
     familiarity = fit_familiarity(features[:200], np.arange(200))
     assert (familiarity.strangeness(features[200:]) > 1).mean() < 0.05
     assert (familiarity.strangeness(random.normal(size=(50, 60))) > 1).all()
+
+
+def test_a_block_is_trusted_less_with_few_drives():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(200, 41))
+    ratings, drives = features[:, 1:].sum(axis=1) + random.normal(size=200), np.arange(200) // 10
+
+    def reach(drives_to_trust):
+        blocks = [Block("gate", 1), Block("look", 40, drives_to_trust=drives_to_trust)]
+        return fit_ridge(features, ratings, blocks=blocks, gate=0, groups=drives).weights[1:].mean()
+
+    assert reach(20) == reach(1) > 1.1 * reach(2000)

@@ -24,7 +24,7 @@ from roadsight.cli import (
     view,
     watch,
 )
-from roadsight.core.errors import RoadsightError
+from roadsight.core.errors import RoadsightError, cause_of, is_out_of_memory
 
 
 def _group(summary: str, example: str, *commands: Callable[..., None]) -> typer.Typer:
@@ -99,8 +99,10 @@ def main() -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}.")
-    except MemoryError:
-        sys.exit("error: the machine ran out of memory.")
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit(f"error: {cause_of(error)}.")
     except SystemExit as stop:
         if stop.code == 130:  # Typer's translation of Ctrl-C
             typer.echo("Interrupted. No half-written file was left.", err=True)

@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable
@@ -26,8 +27,16 @@ def warn(message: str) -> None:
     warnings.warn(as_utf8(message), RoadsightWarning, stacklevel=level)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """Each library says so in its own words, and with its own class."""
+    signs = "bad_alloc|allocate|Insufficient memory|can't start new thread|failed to map segment"
+    return isinstance(error, MemoryError) or bool(re.search(signs, str(error)))
+
+
 def cause_of(error: Exception) -> str:
     """A few words on an error that nobody foresaw."""
+    if is_out_of_memory(error):
+        return "the machine ran out of memory"
     return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
 
 

@@ -33,6 +33,8 @@ class Block:
     """Whether its effect may change with the extractor's `gate` feature."""
     trust: float = 1.0
     """Below 1 for features that fit the training cameras better than they fit others."""
+    drives_to_trust: int = 1
+    """With fewer drives to learn from, the trust falls in proportion."""
     columns: Sequence[str] = ()
     """What each feature holds."""
 

@@ -60,8 +60,9 @@ def fit_ridge(
     centre, inverse_scale = features.mean(axis=0), block_inverse_scale(features, blocks)
     z = standardise(features, centre, inverse_scale)
     target = (ratings - ratings.mean()) / (ratings.std() or 1)
-    terms = _terms(blocks or [Block("all", z.shape[1])], gate)
     drives = np.arange(len(z)) if groups is None else np.unique(groups, return_inverse=True)[1]
+
+    terms = _terms(blocks or [Block("all", z.shape[1])], gate, drives.max() + 1)
 
     def parts(rows: Floats) -> Iterator[Floats]:
         """Each term's columns, of unit variance in all."""
@@ -141,12 +142,14 @@ def bounded(z: Floats) -> Floats:
     return z.clip(-_FARTHEST_SD, _FARTHEST_SD, out=z)
 
 
-def _terms(blocks: Sequence[Block], gate: int | None) -> list[tuple[slice, bool, float]]:
+def _terms(
+    blocks: Sequence[Block], gate: int | None, drives: int = 1
+) -> list[tuple[slice, bool, float]]:
     """The columns of each term, whether the gate multiplies them, and their trust."""
     terms, start = [], 0
     for block in blocks:
         columns = slice(start, start + block.size)
-        terms.append((columns, False, block.trust))
+        terms.append((columns, False, block.trust * min(1, drives / block.drives_to_trust)))
         if block.gated and gate is not None:
             terms.append((columns, True, 1.0))
         start = columns.stop

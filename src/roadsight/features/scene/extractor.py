@@ -21,6 +21,8 @@ from roadsight.features.scene.events import EVENT_NAMES, event_cues
 from roadsight.features.scene.motion import MotionMaps, motion_maps, stillness_maps
 
 _MIDDLE = 2
+_MANY = 500
+"""From fewer drives, the look of a whole view teaches more of their cameras than of roads."""
 _ROAD_ROWS, _SMALL_ROAD_ROWS = slice(2, None), slice(1, None)
 _GATED_CUES = ("presence", "visibility", "nearness", "events")
 _MOTION_CUES = ("ego", "conflicts", "change", "pace", "events")
@@ -62,11 +64,11 @@ class Scene(Extractor):
         Part("stillness", (0, 5, _MIDDLE), cost=0.01),
     )
     blocks: tuple[Block, ...] = (
-        token_block("content", CONTENT, gated=True, trust=0.55),
-        token_block("texture", TEXTURE, trust=0.3),
-        token_block("outline", CONTENT[2:], trust=0.5),
+        token_block("content", CONTENT, gated=True, trust=0.55, drives_to_trust=_MANY),
+        token_block("texture", TEXTURE, trust=0.3, drives_to_trust=_MANY),
+        token_block("outline", CONTENT[2:], trust=0.5, drives_to_trust=_MANY),
         token_block("road_users", ("people", "vehicles"), gated=True),
-        token_block("glimpses", CONTENT, trust=0.8),
+        token_block("glimpses", CONTENT, trust=0.8, drives_to_trust=_MANY),
         *cue_blocks({**CUE_NAMES, **EVENT_NAMES}),
     )
 
