@@ -121,3 +121,22 @@ def test_reasons_keep_their_order(causes, words):
 def test_gps_speeds_name_the_motion():
     named = motion_at(pd.Series([0, 0.3, 1.4, 3, np.nan]))
     assert named.fillna("").tolist() == ["standing", "standing", "creeping", "moving", ""]
+
+
+def test_a_wait_while_people_cross_gives_no_warning_and_no_clip(shared_data):
+    drive = shared_data / "drives/city_720p_a.mp4"
+    events = list(roadsight.watch(drive, hop_s=2, threshold=0.01, hysteresis=0))
+    scores = [event for event in events if event["event"] == "score"]
+    assert [event["motion"] for event in scores[1:3]] == ["standing"] * 2
+    assert min(event["time_s"] for event in events if event["event"] == "high_load") >= 10
+    # At so low a limit, the flow alone takes the whole wait for driving.
+    assert not roadsight.clips(drive, min_speed_mph=0.1)["start_s"].between(2, 4).any()
+
+
+def test_gps_at_rest_decides_over_the_picture(shared_data, tmp_path):
+    log = pd.DataFrame({"time_s": range(10), "lat": 45, "lon": 9})
+    log.to_csv(tmp_path / "log.csv", index=False)
+    drive = shared_data / "drives/highway_540p.mp4"
+    scores = roadsight.score(drive, gps=tmp_path / "log.csv", out=tmp_path / "out", report=False)
+    assert set(scores["motion"]) == {"standing"} and scores["load"].notna().all()
+    assert pd.read_csv(tmp_path / "out/drives.csv")["peak_load"].isna().all()
