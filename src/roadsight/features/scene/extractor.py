@@ -3,6 +3,7 @@
 import copy
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -69,7 +70,11 @@ class Scene(Extractor):
         token_block("outline", CONTENT[2:], trust=0.5, drives_to_trust=_MANY),
         token_block("road_users", ("people", "vehicles"), gated=True),
         token_block("glimpses", CONTENT, trust=0.8, drives_to_trust=_MANY),
-        *cue_blocks({**CUE_NAMES, **EVENT_NAMES}),
+        # Beside `events`, `conflicts` gets weights of the wrong sign, which turn maps blue.
+        *(
+            replace(block, trust=0.02) if block.name == "conflicts" else block
+            for block in cue_blocks({**CUE_NAMES, **EVENT_NAMES})
+        ),
     )
 
     def __init__(self, *, device: str = "auto", plain: bool = False) -> None:
