@@ -40,8 +40,9 @@ def split_clips(clips: pd.DataFrame, name: str = SPLIT, *, folds: int, seed: int
     twins = "Clips of one drive or place are on both sides, which raises the figures."
 
     def by(groups: np.ndarray, description: str, caveat: str | None = None) -> Split:
-        if _divisible(linked := _linked(np.unique(groups, return_inverse=True)[1], originals)):
-            groups = linked if len(set(originals)) < len(clips) else groups
+        if len(firsts) < len(clips):
+            linked = _linked(np.unique(groups, return_inverse=True)[1], originals)
+            groups = linked if _divisible(linked) else groups
         return Split(_balanced_folds(groups, folds, random)[originals], description, caveat)
 
     if name == "paper":

@@ -49,6 +49,7 @@ class Scene(Extractor):
     """
 
     version = 2
+    gate_name = "pace_standing"
     # Multiples of 0.2 s fall on a frame at 10, 15, 20, 25, 30, 50 and 60 fps, so flow is speed.
     spec = InputSpec(
         times_s=(0.2, 0.4, 1.0, 1.2, 1.6, 1.8),
@@ -81,7 +82,7 @@ class Scene(Extractor):
         self.device = choose_device(device)
         self.precision = "float32" if plain else "int8" if self.device == "cpu" else "float16"
         self.workers = 1 if plain else None
-        self.gate = self._gate()
+        self.gate = self.names_of_features().index(self.gate_name)
         self._of_photos = False
         self._backbone: list[Backbone] = []  # a list, so that copies share it
         self._loading = threading.Lock()
@@ -147,9 +148,6 @@ class Scene(Extractor):
         if self._of_photos:
             features[self.motion_columns] = constants["driven"]
         return features
-
-    def _gate(self) -> int:
-        return self.names(0).index("pace_standing")
 
     def _find_rows(self, small_frame: bytes) -> range:
         pixels = np.frombuffer(small_frame, np.uint8).reshape(self.spec.height // 2, -1, 3)

@@ -18,6 +18,7 @@ class FirstScene(Scene):
     """Two full views of fixed rows, in a picture stretched to fit, and only the first blocks."""
 
     version = 1
+    gate_name = "ego_moving"
     spec = replace(Scene.spec, times_s=(0.4, 0.6, 1.4, 1.6), framed=False)
     parts = (
         *(Part("view", (at,)) for at in (0, 2)),
@@ -35,9 +36,6 @@ class FirstScene(Scene):
 
     def main_rows(self, window: Pixels) -> range:
         return Extractor.main_rows(self, window)
-
-    def _gate(self) -> int:
-        return self.names(0).index("ego_moving")
 
     def _band(self, frames: Pixels) -> Pixels:
         return np.ascontiguousarray(frames[:, self.rows_read])
