@@ -76,6 +76,10 @@ def test_any_saved_model_can_be_adapted(tmp_path):
         adapted = roadsight.train(tmp_path, ratings, from_model=path, out=tmp_path / "second.model")
         again = LoadModel.load(tmp_path / "second.model")
         assert again.fingerprint == adapted.fingerprint != first.fingerprint
-        assert "adapted to 12 more" in repr(again)
+        assert "It is another model, adapted to 12 more" in repr(again)
+    adapted = replace(linear, card=linear.card | {"labels": "Its clips are model-labelled."})
+    for _ in range(2):
+        adapted = roadsight.train(tmp_path, ratings, from_model=adapted)
+        assert "model-labelled" in adapted.card["labels"]
     with pytest.raises(InputError, match="keeps that model's features"):
         roadsight.train(tmp_path, ratings, from_model=path, features="detections")

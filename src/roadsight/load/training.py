@@ -46,7 +46,7 @@ def model_from(
 ) -> LoadModel:
     ratings, groups = clips["mu"].to_numpy(float), clips["group"].to_numpy(str)
     head, record = fitter.fit(features, clips, extractor), training_record(clips)
-    card = {
+    card: dict[str, Any] = {
         "roadsight": __version__,
         "fitted_on": date.today().isoformat(),
         "regressor": fitter.name,
@@ -60,9 +60,10 @@ def model_from(
     if isinstance(fitter, Adapter):
         first = fitter.first
         card |= {key: sorted({*first.card.get(key, []), *own}) for key, own in record.items()}
-        origin = first.card.get("name", "another")
-        card["labels"] = f"It is the {origin} model, adapted to {len(clips):,} more rated clips."
-        card["labels"] += " The starter's own labels are model-labelled." * (origin == "starter")
+        origin = f"the {name}" if (name := first.card.get("name")) else "another"
+        card["labels"] = f"It is {origin} model, adapted to {len(clips):,} more rated clips."
+        if "model-labelled" in first.card.get("labels", ""):
+            card["labels"] += " The starter's own labels are model-labelled."
         card["rating_sd"] = first.card["rating_sd"]
         return replace(
             first, head=head, familiarity=first.familiarity.admitting(features), card=card
