@@ -1,6 +1,6 @@
 """Every command, API call and page: on a small input, a usual one and ten times the usual.
 
-python benchmarks/everything.py [NAME...] [--sizes small usual] [--inputs DIR]
+python benchmarks/everything.py [NAME...] [--sizes small usual] [--inputs DIR] [--no-calls]
 """
 
 import argparse
@@ -41,13 +41,13 @@ def baseline_seconds(line: str) -> float:
     return run(*BASELINES, *line.split()).seconds
 
 
-def measure(root: Path, job: Job, size: str) -> dict[str, float]:
+def measure(root: Path, job: Job, size: str, *, calls: bool) -> dict[str, float]:
     start_afresh(root, cached=job.cached)
     row = dict(zip(("command", "MB"), run(*ROADSIGHT, *job.line.split()), strict=True))
     if Path("out/report.html").exists():
         row["page"] = report_seconds(Path("out/report.html"))
     # The first call also pays for its imports.
-    for _ in range(2 if size == "small" else 1):
+    for _ in range(calls * (2 if size == "small" else 1)):
         start_afresh(root, cached=job.cached)
         row["call"] = seconds(job.call)
     if job.baseline and size == "usual":
@@ -61,6 +61,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="rows to time; by default all")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--inputs", type=Path, help="keep the inputs here, for another run")
+    parser.add_argument("--no-calls", action="store_true", help="time only the commands")
     arguments = parser.parse_args()
     os.environ["PYTHONWARNINGS"] = "ignore"
     warnings.simplefilter("ignore")
@@ -84,7 +85,7 @@ def main() -> None:
             with chdir(root / size):
                 for name, job in jobs(SIZES[size]).items():
                     if name in (arguments.names or [name]) and (job.sized or size == "small"):
-                        record(name, size, measure(root, job, size))
+                        record(name, size, measure(root, job, size, calls=not arguments.no_calls))
                 if SERVE in (arguments.names or [SERVE]):
                     start_afresh(root)
                     waits, megabytes = study_seconds("copy")

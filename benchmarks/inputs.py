@@ -62,6 +62,7 @@ def make_inputs(folder: Path, street: Path, size: Size) -> None:
         "route": size.route_s,
     }.items():
         looped(street, seconds, folder / f"{name}.mp4")
+    roadsight.score(folder / "drive.mp4", out=folder / "scored", report=False)
     _make_clips(folder, street.with_name("rendered.mp4"), size.clips)
     _make_fleet(folder, folder / "clips/0.mp4", size.files)
     _make_rated_stills(folder / "rated", size.rated)

@@ -39,6 +39,10 @@ def jobs(size: Size) -> dict[str, Job]:
         "clips": Job(
             "clips route.mp4 -o out", lambda: r.clips("route.mp4", **out), "clips route.mp4"
         ),
+        "clips --scores": Job(
+            "clips drive.mp4 --scores scored --count 10 -o out",
+            lambda: r.clips("drive.mp4", scores="scored", count=10, **out),
+        ),
         "study create": Job(
             "study create out clips", lambda: r.Study.create("out", "clips"), "blurred_copies clips"
         ),
@@ -51,6 +55,8 @@ def jobs(size: Size) -> dict[str, Job]:
             "study add copy fleet", lambda: r.Study("copy").add("fleet"), "blurred_copies fleet"
         ),
         "study exclude": Job("study exclude copy 1", lambda: r.Study("copy").exclude("1")),
+        "study erase": Job("study erase copy 1", lambda: r.Study("copy").erase(["1"])),
+        "study backup": Job("study backup study -o out", lambda: r.Study("study").backup("out")),
         "study status": Job(
             "study status study",
             lambda: r.Study("study").results().review.reliability,
@@ -82,6 +88,11 @@ def jobs(size: Size) -> dict[str, Job]:
         "train, cached": Job(
             f"train {rated} -o out/model", lambda: r.train(*labels, out="out/model"), cached=True
         ),
+        "train --from, cached": Job(
+            f"train {rated} --from starter -o out/model",
+            lambda: r.train(*labels, from_model="starter", out="out/model"),
+            cached=True,
+        ),
         "evaluate, cached": Job(
             f"evaluate starter {rated} -o out",
             lambda: r.evaluate("starter", *labels, **out),
@@ -107,6 +118,10 @@ def jobs(size: Size) -> dict[str, Job]:
             "driver predict demo tub -o out/p.csv",
             lambda: r.predict_driver("demo", "tub", out="out/p.csv"),
             "drive tub",
+        ),
+        "driver drive": Job(
+            f"driver drive pilot --minutes {minutes / 2} -o out",
+            lambda: r.drive("pilot", minutes=minutes / 2, **out),
         ),
         "driver export": Job(
             "driver export demo -o out/d.onnx",
