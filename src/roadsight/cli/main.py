@@ -1,5 +1,7 @@
 """The `roadsight` command."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -92,6 +94,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows is not UTF-8
     # A scheduler's or a container's stop should clear scratch files as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Searching the libraries' objects for garbage, as they load and at exit, takes up to a second.
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="roadsight")
     except RoadsightError as error:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 from roadsight.core.devices import usable_cores
@@ -28,3 +29,13 @@ def ordered_map(
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make the next item on another thread while this one is used, so that no core idles."""
+    with ThreadPoolExecutor(1) as pool:
+        ready = list(islice(items, 1))
+        while ready:
+            coming = pool.submit(list, islice(items, 1))
+            yield ready[0]
+            ready = coming.result()

@@ -14,6 +14,13 @@ from roadsight.recordings.pictures import BT709, even_size
 
 Picture = Pixels | av.VideoFrame
 """(height, width, 3), or a frame from `Video.for_encoder`."""
+# As sharp as the preset `veryfast` in half its time, for a tenth more bytes. `superfast` alone
+# drops the macroblock tree, which doubles the size of driving video.
+_QUICK = {
+    "preset": "superfast",
+    "x264-params": "mbtree=1:rc-lookahead=10:b-adapt=0:weightp=0:scenecut=0",
+}
+_LIVE = {"preset": "ultrafast", "tune": "zerolatency"}
 
 
 def write_video(
@@ -35,7 +42,7 @@ def encode_video(frames: Iterable[Picture], *, frame_rate: float, crf: int = 28)
 def encode_fragment(frames: Iterable[Picture], *, frame_rate: float) -> bytes:
     """A piece of a stream for a browser's MediaSource, made as fast as can be."""
     buffer, options = io.BytesIO(), {"movflags": "empty_moov+default_base_moof+frag_keyframe"}
-    _encode(buffer, frames, frame_rate, 22, options, preset="ultrafast", tune="zerolatency")
+    _encode(buffer, frames, frame_rate, 22, options, _LIVE)
     return buffer.getvalue()
 
 
@@ -45,13 +52,11 @@ def _encode(
     frame_rate: float,
     crf: int,
     options: dict[str, str],
-    **tuning: str,
+    tuning: dict[str, str] = _QUICK,
 ) -> None:
     with av.open(target, "w", format="mp4", container_options=options) as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
-        stream = container.add_stream(
-            "libx264", rate, {"crf": str(crf), "preset": "veryfast", **tuning}
-        )
+        stream = container.add_stream("libx264", rate, {"crf": str(crf), **tuning})
         # Callers write several videos side by side, which scales better than threads inside one.
         codec = stream.codec_context
         codec.thread_count = 1

@@ -17,6 +17,7 @@ from roadsight import __version__
 from roadsight.core.devices import usable_cores
 from roadsight.core.errors import InputError, RoadsightError, as_utf8, cause_of, warn
 from roadsight.core.model import Pixels
+from roadsight.core.parallel import read_ahead
 from roadsight.core.storage import json_digest
 from roadsight.features.windows import window_frames
 from roadsight.gps.embedded import exiftool
@@ -120,7 +121,7 @@ class Worker:
         if is_too_short(recording.duration_s, spec.duration_s) and not is_still:
             return self._unscored(piece, "short")
         score, rows = WindowScorer(self.model, is_still=is_still), self._unscored(piece, "damaged")
-        for number, frames in enumerate(window_frames(recording, spec, piece.starts_s)):
+        for number, frames in enumerate(read_ahead(window_frames(recording, spec, piece.starts_s))):
             if self.stopping.is_set():
                 raise CancelledError
             row = rows[number]
