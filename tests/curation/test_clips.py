@@ -6,7 +6,7 @@ from synthetic_drives import write_drive, write_gps_table
 import roadsight
 from roadsight.core.errors import InputError
 from roadsight.curation import density
-from roadsight.curation.density import SCENE_LEVELS, choose_counter, estimate_densities
+from roadsight.curation.density import SCENE_LEVELS, Tally, choose_counter
 from roadsight.curation.driving import describe_driving
 from roadsight.curation.labels import read_scene_labels
 from roadsight.features.hub import DETR
@@ -82,9 +82,16 @@ def test_a_change_in_density_starts_a_sequence_and_counts_are_kept(tmp_path, mon
 @pytest.mark.parametrize("name", ["scene", pytest.param(DETR, marks=pytest.mark.extra)])
 def test_each_counter_tells_a_crowd_from_a_motorway(shared_data, name):
     counter, drives = choose_counter(name, "cpu"), shared_data / "drives"
-    motorway = estimate_densities(Video(drives / "highway_540p.mp4"), [0], counter)[0]
-    crowd = estimate_densities(Video(drives / "city_720p_b.mp4"), [13], counter)[0]
+    motorway = Tally(Video(drives / "highway_540p.mp4"), counter).densities([0])[0]
+    crowd = Tally(Video(drives / "city_720p_b.mp4"), counter).densities([13])[0]
     assert motorway[0] == 0 and motorway[1] >= 1 and crowd[0] >= 2
+
+
+def test_kept_counts_are_not_those_of_another_frame_rate(tmp_path):
+    video = write_drive(tmp_path / "a.mp4", 8, shift_px=lambda t: (0, stop_and_go(t + 2)))
+    counter, rate = choose_counter("scene", "cpu"), Video(video).frame_rate
+    assert Tally(Video(video), counter).looks_standing([6]).all()
+    assert not Tally(Video(video, rate / 2), counter).looks_standing([6]).any()
 
 
 def test_a_parked_car_gives_a_clear_error(tmp_path):

@@ -25,8 +25,10 @@ class Colours(roadsight.FrameExtractor):
         return frames[:, 0, 2::4, 2::4].reshape(len(frames), -1).astype(float)
 
 
+@pytest.mark.parametrize("tuned_on", [60, 1200])
 @pytest.mark.parametrize("given", ["pairs", "ratings"])
-def test_adapting_beats_both_the_first_model_and_starting_afresh(given):
+def test_adapting_beats_both_the_first_model_and_starting_afresh(given, tuned_on, monkeypatch):
+    monkeypatch.setattr("roadsight.load.adaptation.MOST_CLIPS_FOR_TUNING", tuned_on)
     random = np.random.default_rng(0)
     features, usual, own = random.normal(size=(2600, 40)), *random.normal(size=(2, 40))
     head = fit_ridge(features[:500], 25 + features[:500] @ usual)
@@ -77,9 +79,11 @@ def test_any_saved_model_can_be_adapted(tmp_path):
         again = LoadModel.load(tmp_path / "second.model")
         assert again.fingerprint == adapted.fingerprint != first.fingerprint
         assert "It is another model, adapted to 12 more" in repr(again)
-    adapted = replace(linear, card=linear.card | {"labels": "Its clips are model-labelled."})
+    adapted = replace(
+        linear, card=linear.card | {"labels": "They are model-labelled.", "footage": "JAAD"}
+    )
     for _ in range(2):
         adapted = roadsight.train(tmp_path, ratings, from_model=adapted)
-        assert "model-labelled" in adapted.card["labels"]
+        assert "model-labelled" in adapted.card["labels"] and adapted.card["footage"] == "JAAD"
     with pytest.raises(InputError, match="keeps that model's features"):
         roadsight.train(tmp_path, ratings, from_model=path, features="detections")

@@ -232,6 +232,10 @@ def test_footage_of_unknown_speed_gets_no_load_until_its_rate_is_given(street, t
         assert (scores["status"] == status).all() and scores["load"].isna().all()
     with pytest.raises(InputError, match="states no frame rate"):
         roadsight.explain(bare, at_s=0)
+    with pytest.raises(InputError, match="states no frame rate"):
+        roadsight.extract_features(bare)
+    with pytest.raises(InputError, match=r"found 1\. .*bare.hevc: the file states no frame rate"):
+        roadsight.Study.create(tmp_path / "study", [bare, lapse], blur=False)
     scores = roadsight.score(bare, frame_rate=10, out=tmp_path / "out", report=False)
     assert scores["end_s"].tolist() == [2, 4] and scores["load"].notna().all()
     assert FootageFinder(read_results(tmp_path / "out")).find("bare.hevc").open().duration_s == 4
@@ -254,6 +258,8 @@ def test_clips_are_cut_only_from_footage_of_known_speed(tmp_path):
         with pytest.warns(RoadsightWarning, match="time-lapse, so it is left out.*--frame-rate"):
             assert set(roadsight.clips(**rows(usual, lapse))["video"]) == {"usual.mp4"}
         assert roadsight.clips(**rows(lapse), frame_rate=2)["end_s"].max() > 15
+    roadsight.clips(**rows(by_name), frame_rate=2, out=tmp_path / "cut")
+    assert {open_recording(clip).unknown_speed for clip in tmp_path.glob("cut/*.mp4")} == {""}
     with pytest.raises(InputError, match=r"time-lapse\. Give the rate"):
         roadsight.clips(**rows(by_name))
     with pytest.warns(RoadsightWarning), pytest.raises(InputError, match="none is in real time"):
@@ -267,9 +273,13 @@ def test_clips_are_cut_only_from_footage_of_known_speed(tmp_path):
 
 
 @pytest.mark.extra
-def test_a_time_lapse_is_not_probed(tmp_path):
-    with pytest.raises(InputError, match=r"time-lapse\. Give the rate"):
-        roadsight.probe("demo", write_drive(tmp_path / "LA20240309-101500-000001.mp4", 1))
+def test_a_time_lapse_is_not_shown_to_a_driving_network(tmp_path):
+    lapse = write_drive(tmp_path / "LA20240309-101500-000001.mp4", 1)
+    for run in (roadsight.probe, roadsight.predict_driver):
+        with pytest.raises(InputError, match=r"time-lapse\. Give the rate"):
+            run("demo", lapse)
+    mono = roadsight.DriverModel(cameras=1, frame_rate=5)
+    assert roadsight.predict_driver(mono, lapse, frame_rate=5)["time_s"].max() == pytest.approx(1.8)
 
 
 def test_the_report_names_no_folder_of_this_machine(tmp_path):

@@ -8,6 +8,7 @@ import pandas as pd
 from roadsight.api.score import score
 from roadsight.core import defaults
 from roadsight.core.arguments import public
+from roadsight.core.parallel import ordered_map
 from roadsight.core.progress import tracked
 from roadsight.core.storage import PathLike
 from roadsight.outputs.checks import check_output_folder
@@ -27,6 +28,8 @@ def demo(out: PathLike = defaults.DEMO_FOLDER, *, device: str = defaults.DEVICE)
     drive = StreetDrive()
     video = Path(out) / f"{drive.name}.mp4"
     times_s = np.arange(round(drive.duration_s * drive.frame_rate)) / drive.frame_rate
-    frames = tracked("Drawing a street", drive.frames_at(times_s), len(times_s))
-    write_video(video, (frame.pixels[0] for frame in frames), frame_rate=drive.frame_rate)
+    drawn = ordered_map(lambda time_s: drive.read([time_s]).pixels[0, 0], times_s)
+    write_video(
+        video, tracked("Drawing a street", drawn, len(times_s)), frame_rate=drive.frame_rate
+    )
     return score(video, out=out, hop_s=1.0, device=device, synthetic=True)

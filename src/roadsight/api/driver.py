@@ -32,7 +32,7 @@ from roadsight.recordings.base import Recording
 from roadsight.recordings.find import files_in
 from roadsight.recordings.logs.donkey import is_tub
 from roadsight.recordings.logs.videos import TABLE_SUFFIXES, table_for
-from roadsight.recordings.open import Source, Sources, open_logs, open_recording
+from roadsight.recordings.open import Source, Sources, of_known_speed, open_logs, open_recording
 from roadsight.simulator.courses import require_length
 from roadsight.tables.writer import table_bytes, write_table
 
@@ -144,6 +144,7 @@ def predict_driver(
     recording: Source,
     *,
     out: PathLike | None = None,
+    frame_rate: float | None = None,
     device: str = defaults.DEVICE,
 ) -> pd.DataFrame:
     """A row a window: its last frame's `time_s`, each control's mean, then its steps.
@@ -151,10 +152,12 @@ def predict_driver(
     Args:
         model, recording: as for `evaluate_driver`; a video with no controls will do.
         out: a file for the table.
+        frame_rate: the rate at which frames were taken, for raw video, time-lapses and folders.
         device: `auto`, `cpu`, `cuda` or `mps`.
     """
     check_table_output(out, model, recording, *_own_table(recording))
-    predictor = Predictor(_driver(model, device), open_recording(recording), choose_device(device))
+    (opened,) = of_known_speed([open_recording(recording, frame_rate)])
+    predictor = Predictor(_driver(model, device), opened, choose_device(device))
     rows = _table(predictor.forecast())
     if out is not None:
         write_table(rows, out)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import roadsight
-from roadsight.cli.options import DeviceOption, OutFile, OutFolder, Seed
+from roadsight.cli.options import DeviceOption, FrameRateOption, OutFile, OutFolder, Seed
 from roadsight.cli.output import wrote
 from roadsight.core import defaults
 from roadsight.driver.settings import DRIVEN_MINUTES, PAPER_SIZE, PART_FILE
@@ -102,13 +102,14 @@ def predict(
     model: Model,
     recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="A log or a video.")],
     out: OutFile,
+    frame_rate: FrameRateOption = None,
     device: DeviceOption = defaults.DEVICE,
 ) -> None:
     """Write the predicted steer and throttle after every frame.
 
     Example: roadsight driver predict car.model drive.mp4 -o controls.csv
     """
-    rows = roadsight.predict_driver(model, recording, out=out, device=device)
+    rows = roadsight.predict_driver(model, recording, out=out, frame_rate=frame_rate, device=device)
     typer.echo(f"Predicted {len(rows):,} windows.")
     wrote(out)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,36 +61,48 @@ def choose_counter(name: str, device: str) -> Counter:
     return Counter(count, spec, LEVELS, lambda: detector.sha256, 1, own)
 
 
-def estimate_densities(drive: Recording, middles_s: Sequence[float], counter: Counter) -> Floats:
-    """Return pedestrian and vehicle density at each ascending time; NaN for a blank picture."""
-    counts = count_road_users(drive, middles_s, counter)[:, :2]
-    levels = np.column_stack(list(map(np.digitize, counts.T, counter.levels)))
-    return np.where(np.isnan(counts), np.nan, levels)
+class Tally:
+    """One drive's counts. Counting is the slowest step, so a video's are kept for a rerun."""
 
+    def __init__(self, drive: Recording, counter: Counter) -> None:
+        self._drive, self._counter = drive, counter
 
-def looks_standing(drive: Recording, middles_s: Sequence[float], counter: Counter) -> np.ndarray:
-    """The test that gives `score` its `motion`."""
-    return count_road_users(drive, middles_s, counter.motion_from or counter)[:, 2] == 1
+    def densities(self, middles_s: Sequence[float]) -> Floats:
+        """Pedestrian and vehicle density at each ascending time; NaN for a blank picture."""
+        counts = self._counts(middles_s)[:, :2]
+        levels = np.column_stack(list(map(np.digitize, counts.T, self._counter.levels)))
+        return np.where(np.isnan(counts), np.nan, levels)
 
+    def looks_standing(self, middles_s: Sequence[float]) -> np.ndarray:
+        """The test that gives `score` its `motion`."""
+        other = self._counter.motion_from
+        return (Tally(self._drive, other) if other else self)._counts(middles_s)[:, 2] == 1
 
-def count_road_users(drive: Recording, middles_s: Sequence[float], counter: Counter) -> Floats:
-    """Counting is the slowest step, so a video's counts are kept for a rerun."""
-    key = drive.path and json_digest(
-        [file_digest(drive.path), counter.identity(), counter.spec.size]
-    )
-    entry = key and f"counts/{key}"
-    known = json.loads((entry and recall(entry)) or b"{}")
-    missing = np.array([time_s for time_s in middles_s if f"{time_s:.3f}" not in known])
+    @cached_property
+    def _entry(self) -> str | None:
+        drive, counter = self._drive, self._counter
+        if not drive.path:
+            return None
+        key = [file_digest(drive.path), drive.frame_rate, counter.identity(), counter.spec.size]
+        return f"counts/{json_digest(key)}"
 
-    def count(moments_s: Floats) -> Iterator[Sequence[float]]:
-        starts_s = (moments_s - counter.spec.duration_s / 2).clip(0).tolist()
-        for frames in window_frames(drive, counter.spec, starts_s) if starts_s else ():
-            yield [np.nan] * 3 if window_fault(frames) else counter.measure(frames)
+    @cached_property
+    def _known(self) -> dict[str, Sequence[float]]:
+        return json.loads((self._entry and recall(self._entry)) or b"{}")
 
-    counts = count(missing) if counter.workers == 1 else map_pieces(drive, missing, count)
-    work = tracked(f"Counting road users in {drive.name}", missing)
-    for done, (time_s, counted) in enumerate(zip(work, counts, strict=True), 1):
-        known[f"{time_s:.3f}"] = counted
-        if entry and (done % _WINDOWS_BETWEEN_SAVES == 0 or done == len(missing)):
-            remember(entry, json.dumps(known).encode())
-    return np.array([known[f"{time_s:.3f}"] for time_s in middles_s], float).reshape(-1, 3)
+    def _counts(self, middles_s: Sequence[float]) -> Floats:
+        drive, counter, known = self._drive, self._counter, self._known
+        missing = np.array([time_s for time_s in middles_s if f"{time_s:.3f}" not in known])
+
+        def count(moments_s: Floats) -> Iterator[Sequence[float]]:
+            starts_s = (moments_s - counter.spec.duration_s / 2).clip(0).tolist()
+            for frames in window_frames(drive, counter.spec, starts_s) if starts_s else ():
+                yield [np.nan] * 3 if window_fault(frames) else counter.measure(frames)
+
+        counts = count(missing) if counter.workers == 1 else map_pieces(drive, missing, count)
+        work = tracked(f"Counting road users in {drive.name}", missing)
+        for done, (time_s, counted) in enumerate(zip(work, counts, strict=True), 1):
+            known[f"{time_s:.3f}"] = counted
+            if self._entry and (done % _WINDOWS_BETWEEN_SAVES == 0 or done == len(missing)):
+                remember(self._entry, json.dumps(known).encode())
+        return np.array([known[f"{time_s:.3f}"] for time_s in middles_s], float).reshape(-1, 3)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from roadsight.curation.density import Counter, estimate_densities, looks_standing
+from roadsight.curation.density import Counter, Tally
 from roadsight.curation.driving import describe_driving
 from roadsight.curation.labels import DENSITIES, FEATURES
 from roadsight.gps.track import Track
@@ -32,13 +32,14 @@ def find_sequences(
         spans = _overlay(spans, labels)
     spans = _divided(_long_runs(spans))
     middles = ((spans["start_s"] + spans["end_s"]) / 2).to_numpy()
+    tally = Tally(video, counter)
     # People who cross in front of a waiting car move the picture, as driving does.
     unsure = np.isnan(track.at(middles).speed_mps) if track else np.ones(len(spans), bool)
     if min_speed_mph and unsure.any():
-        unsure[unsure] = looks_standing(video, middles[unsure].tolist(), counter)
+        unsure[unsure] = tally.looks_standing(middles[unsure].tolist())
         spans, middles = spans[~unsure].reset_index(drop=True), middles[~unsure]
     if unlabelled := [density for density in DENSITIES if density not in spans]:
-        estimated = estimate_densities(video, middles.tolist(), counter)
+        estimated = tally.densities(middles.tolist())
         spans = spans.join(pd.DataFrame(estimated, columns=DENSITIES)[unlabelled])
     spans = _long_runs(spans.dropna(subset=unlabelled))
     spans = spans.assign(**{feature: "" for feature in FEATURES if feature not in spans})

@@ -107,8 +107,10 @@ class DriverModel:
             )
         if isinstance(windows, np.ndarray):
             windows = torch.from_numpy(np.require(windows, requirements=["C", "W"]))
-        stacked = windows.to(self.device).permute(0, 3, 4, 1, 2, 5).flatten(3)
-        return stacked.permute(0, 3, 1, 2).to(torch.float32, copy=True).div_(255).sub_(0.5)
+        # By way of planes, as moving pixels three bytes at a time takes twice as long.
+        planes = windows.to(self.device).permute(0, 1, 2, 5, 3, 4).flatten(1, 3)
+        inputs = planes.to(torch.float32, copy=True, memory_format=torch.channels_last)
+        return inputs.div_(255).sub_(0.5)
 
     def predict(self, windows: Pixels) -> dict[str, Floats]:
         """Return `steer` and `throttle`, each as (batch, 10).

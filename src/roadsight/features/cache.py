@@ -33,6 +33,7 @@ def clip_features(extractor: Extractor, paths: Sequence[Path]) -> Floats:
 def _extract(extractor: Extractor, path: Path) -> Floats:
     """Average over the clip's whole windows, since raters judged all of it."""
     video, spec = open_recording(path), extractor.spec
+    video.require_stated_rate()
     if not video.is_still and video.duration_s < spec.times_s[-1] - _SHORTFALL_S:
         raise InputError(
             f"{path}: the clip lasts {video.duration_s:.2f} s, and these features read "

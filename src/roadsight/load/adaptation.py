@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, eye_array
 
 from roadsight.core.errors import InputError
 from roadsight.core.model import Floats
 from roadsight.features.base import Block, Extractor
 from roadsight.load.model import Head, LoadModel
-from roadsight.load.ridge import standardise
+from roadsight.load.ridge import MOST_CLIPS_FOR_TUNING, standardise
 from roadsight.recordings.clip_folders import as_items
 
 # The correction's variance, as a share of the ratings' that the first model was fitted on.
@@ -35,23 +36,26 @@ class Adapter:
     def fit(self, features: Floats, clips: pd.DataFrame, extractor: Extractor) -> Head:
         head, sd = self.first.head, self.first.card["rating_sd"]
         z = standardise(np.asarray(features, float), head.centre, head.inverse_scale)
-        shares = _column_shares(extractor, z.shape[1])
-        loads = head.predict(features) / sd
-        rows, target = self._observations(clips)
-        centred = z - z.mean(axis=0)
-        spreads, axes = np.linalg.eigh(rows @ ((centred * shares) @ centred.T) @ rows.T)
-        prior, target = axes.T @ (rows @ loads), axes.T @ target
-        strength, noise, slope = _likeliest(spreads.clip(0), prior, target)
-        dual = axes @ ((target / slope - prior) * strength / (strength * spreads + noise))
-        weights = sd * shares * (centred.T @ (rows.T @ dual))
-        bias = head.bias - weights @ z.mean(axis=0)
+        middle, scales = z.mean(axis=0), np.sqrt(_column_shares(extractor, z.shape[1]))
+        z -= middle
+        z *= scales
+        kernel, loads = z @ z.T, head.predict(features) / sd
+        loads -= loads.mean()
+        design, said = self._labels(clips)
+        strength, noise, slope = _likeliest(*_independent(kernel, loads, design, said))
+        system = design.T @ design @ kernel
+        system[np.diag_indices_from(system)] += noise / strength
+        dual = np.linalg.solve(system, design.T @ (said / slope - design @ loads))
+        weights = sd * scales * (dual @ z)
+        bias = head.bias - weights @ middle
         return replace(head, weights=head.weights + weights, bias=np.array(bias))  # type: ignore[type-var]
 
-    def _observations(self, clips: pd.DataFrame) -> tuple[Floats, Floats]:
-        """Independent combinations of the clips' loads, and what the labels say of each."""
+    def _labels(self, clips: pd.DataFrame) -> tuple[csr_array, Floats]:
+        """For each label, the combination of the clips' loads that it is of, and what it says."""
+        each = eye_array(len(clips), format="csr")
         if self.pairs is None:
-            rows, target = np.eye(len(clips)) - 1 / len(clips), clips["mu"].to_numpy(float)
-            return rows, (target - target.mean()) / (target.std() or 1)
+            ratings = clips["mu"].to_numpy(float)
+            return each, (ratings - ratings.mean()) / (ratings.std() or 1)
         places, paths = pd.Index(clips["item"]), clips.set_index("item")["path"].to_dict()
         first, second = (
             places.get_indexer(as_items(self.pairs[side], paths)) for side in ("winner", "loser")
@@ -59,15 +63,26 @@ class Adapter:
         known = (first >= 0) & (second >= 0)
         if not known.any():
             raise InputError("no judgement is of two of these clips.")
-        from scipy.sparse import eye_array
+        return each[first[known]] - each[second[known]], 1 - self.pairs["tie"].to_numpy(float)[
+            known
+        ]
 
-        each = eye_array(len(clips), format="csr")
-        design = each[first[known]] - each[second[known]]
-        # However many pairs there are, they say at most one thing for each clip.
-        counts, axes = np.linalg.eigh((design.T @ design).toarray())
-        counts, axes = counts[counts > 1e-6], axes[:, counts > 1e-6]
-        wins = design.T @ (1 - self.pairs["tie"].to_numpy(float)[known])
-        return (axes * np.sqrt(counts)).T, axes.T @ wins / np.sqrt(counts)
+
+def _independent(
+    kernel: Floats, loads: Floats, design: csr_array, said: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The spread, first load and label of independent combinations of some clips' loads."""
+    # Clips are drawn label by label, so that both clips of a pair come together.
+    drawn = design[np.random.default_rng(0).permutation(len(said))]
+    some = np.sort(pd.unique(drawn.indices)[:MOST_CLIPS_FOR_TUNING])
+    inside = abs(design[:, some]).sum(axis=1) == abs(design).sum(axis=1)
+    design, said = design[inside][:, some], said[inside]
+    # However many labels there are, they say at most one thing for each clip.
+    counts, axes = np.linalg.eigh((design.T @ design).toarray())
+    roots, axes = np.sqrt(counts[counts > 1e-6]), axes[:, counts > 1e-6]
+    rows, target = (axes * roots).T, axes.T @ (design.T @ said) / roots
+    spreads, axes = np.linalg.eigh(rows @ kernel[np.ix_(some, some)] @ rows.T)
+    return spreads.clip(0), axes.T @ (rows @ loads[some]), axes.T @ target
 
 
 def _column_shares(extractor: Extractor, count: int) -> Floats:

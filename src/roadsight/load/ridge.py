@@ -9,7 +9,7 @@ import numpy as np
 from roadsight.core.model import Floats
 from roadsight.features.base import Block
 
-_MOST_CLIPS_FOR_TUNING = 1200
+MOST_CLIPS_FOR_TUNING = 1200
 _WITHHELD_AS_NOISE = 0.1
 _FARTHEST_SD = 5
 _MOST_CUES = 32
@@ -70,7 +70,7 @@ def fit_ridge(
             part = rows[:, columns]
             yield part * ((rows[:, gate or 0, None] if gated else 1) / np.sqrt(part.shape[1]))
 
-    sample = np.random.default_rng(0).permutation(len(z))[:_MOST_CLIPS_FOR_TUNING]
+    sample = np.random.default_rng(0).permutation(len(z))[:MOST_CLIPS_FOR_TUNING]
     variances, of_drives, noise = likeliest_variances(
         list(parts(z[sample])), None if groups is None else drives[sample], target[sample]
     )

@@ -64,7 +64,7 @@ def model_from(
         card["labels"] = f"It is {origin} model, adapted to {len(clips):,} more rated clips."
         if "model-labelled" in first.card.get("labels", ""):
             card["labels"] += " The starter's own labels are model-labelled."
-        card["rating_sd"] = first.card["rating_sd"]
+        card |= {key: first.card[key] for key in ("rating_sd", "footage") if key in first.card}
         return replace(
             first, head=head, familiarity=first.familiarity.admitting(features), card=card
         )

@@ -145,6 +145,14 @@ class Recording(ABC):
         if count > self.cameras:
             raise InputError(f"{self.name}: the model needs stereo video, and this has one camera.")
 
+    def require_stated_rate(self) -> None:
+        """A clip is judged as it plays, so it may be a time-lapse, but must say how it plays."""
+        if self.unknown_speed == "no_rate":
+            raise InputError(
+                f"{self.path}: {UNKNOWN_SPEEDS['no_rate']}. `roadsight clips --frame-rate` cuts "
+                "clips that play at the right speed."
+            )
+
     def window(self, spec: InputSpec, start_s: float) -> Pixels:
         """Return what a model reads of the window that starts at `start_s`."""
         self.require_cameras(spec.cameras)

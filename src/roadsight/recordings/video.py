@@ -31,7 +31,8 @@ _SEEK_BEYOND_PACKETS = 600
 _KEYFRAMES_TO_TRY = 20
 _PROGRESSIVE_FIELD_ORDERS = (0, 1)
 _COMMA_CAMERA, _COMMA_RATE = re.compile(r"[def]camera\.hevc$"), 20.0
-_70MAI_TIME_LAPSE = re.compile(r"LA\d{8}-\d{6}-")
+# A clip that was cut from one keeps its name, with its start added, and plays in real time.
+_70MAI_TIME_LAPSE = re.compile(r"LA\d{8}-\d{6}-(?!.*_\d{8}\.)")
 
 
 class Video(Recording):

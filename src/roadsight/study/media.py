@@ -23,6 +23,7 @@ _CRF = 22
 def copy_for_browsers(source: Path, folder: Path, item: str, *, blur: bool) -> Path:
     """Write `item` as an MP4 or a JPEG, upright and with no sound, GPS or other metadata."""
     video = Video(source)
+    video.require_stated_rate()
     shrink = min(1.0, _LONGEST_SIDE / max(video.size))
     height, width = (max(2, 2 * round(side * shrink / 2)) for side in video.size)
     if video.duration_s > MAX_CLIP_S and not video.is_still:
