@@ -5,7 +5,7 @@ import struct
 import sys
 import zipfile
 import zlib
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import pytest
 
@@ -14,8 +14,8 @@ from roadsight.cli import main
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")
 
 
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (1500 << 20, 1500 << 20))
+def cap_memory(kind=resource.RLIMIT_DATA, megabytes=1500):
+    resource.setrlimit(kind, (megabytes << 20, megabytes << 20))
 
 
 def huge_table(path):
@@ -57,13 +57,34 @@ def test_refusal_under_a_memory_cap(tmp_path, run_cli, monkeypatch, command, nam
     assert name in result.stderr and "limit" in result.stderr
 
 
+@pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_a_cap_too_low_for_the_libraries_is_one_line(tmp_path, run_cli, kind):
+    (tmp_path / "votes.csv").write_text("winner,loser\na,b\n")
+    command = "rate", tmp_path / "votes.csv", "-o", tmp_path / "ratings.csv"
+    refused = run_cli(*command, preexec_fn=lambda: cap_memory(kind, 400))
+    assert refused.returncode == 1 and refused.stderr.count("\n") == 1
+    assert "capped at 400 MB" in refused.stderr
+    assert run_cli(*command, preexec_fn=lambda: cap_memory(kind, 1000)).returncode == 0
+
+
+def reworded(cause):
+    error = ImportError("The install seems to be broken.")
+    error.__cause__ = cause
+    return error
+
+
 @pytest.mark.parametrize(
     "error",
-    [MemoryError(), RuntimeError("can't start new thread"), Exception("Status: std::bad_alloc")],
+    [
+        MemoryError(),
+        RuntimeError("can't start new thread"),
+        Exception("Status: std::bad_alloc"),
+        reworded(ImportError("failed to map segment from shared object")),
+    ],
 )
 def test_running_out_of_memory_is_one_line(monkeypatch, error):
     monkeypatch.setattr(main, "app", Mock(side_effect=error))
-    monkeypatch.setattr(main, "signal", Mock())
-    monkeypatch.setattr(main, "warnings", Mock())
+    for whole_process in ("signal", "warnings", "gc", "atexit"):
+        monkeypatch.setattr(main, whole_process, MagicMock())
     with pytest.raises(SystemExit, match=r"^error: the machine ran out of memory\.$"):
         main.main()

@@ -128,13 +128,13 @@ def test_the_researcher(run_cli, browser):
     assert (pd.read_csv("ratings/judgements.csv")["rater"] == "browser").sum() == 2
     metrics = json.loads(Path("evaluation/metrics.json").read_text())
     assert metrics["r2"] is None and metrics["clips"] == 6
-    assert pd.read_csv("results/scores.csv")["load"].notna().all()
+    assert pd.read_csv("city-results/scores.csv")["load"].notna().all()
 
 
 @pytest.mark.extra
 def test_the_network_builder(run_cli):
     follow("network-builder.md", run_cli)
-    assert "steer_r2" in json.loads(Path("evaluation/metrics.json").read_text())
+    assert "steer_r2" in json.loads(Path("held-out/metrics.json").read_text())
     assert set(pd.read_csv("probe/slopes.csv")["output"]) == {"steer", "throttle"}
     assert json.loads(Path("why/map.json").read_text())["output"] == "steer"
     assert json.loads(Path("drive/metrics.json").read_text())["expert"]["autonomy"] == 1

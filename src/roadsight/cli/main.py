@@ -26,6 +26,7 @@ from roadsight.cli import (
     view,
     watch,
 )
+from roadsight.cli.memory_cap import fit_under_memory_cap
 from roadsight.core.errors import RoadsightError, cause_of, is_out_of_memory
 
 
@@ -84,7 +85,7 @@ def _root(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
-    pass
+    fit_under_memory_cap()
 
 
 def main() -> None:

@@ -60,7 +60,7 @@ class DriveResult:
 
     def __repr__(self) -> str:
         lines = [
-            f"  {name:15} autonomy {row['autonomy']:.2f}, {row['interventions']:3} interventions, "
+            f"  {name:15} autonomy {row['autonomy']:.2f}, interventions {row['interventions']:3}, "
             f"{row['distance_m']:5,.0f} m, {row['cross_track_mean_m']:.2f} m from the centre"
             for name, row in self.table.iterrows()
         ]

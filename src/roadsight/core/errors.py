@@ -27,10 +27,15 @@ def warn(message: str) -> None:
     warnings.warn(as_utf8(message), RoadsightWarning, stacklevel=level)
 
 
-def is_out_of_memory(error: Exception) -> bool:
+def is_out_of_memory(error: BaseException) -> bool:
     """Each library says so in its own words, and with its own class."""
-    signs = "bad_alloc|allocate|Insufficient memory|can't start new thread|failed to map segment"
-    return isinstance(error, MemoryError) or bool(re.search(signs, str(error)))
+    signs = (
+        "bad_alloc|allocate|Insufficient memory|can't start new thread|failed to map segment"
+        "|external library: 'avcodec_(open2|send_frame)"  # all that x264 tells
+    )
+    if isinstance(error, MemoryError) or re.search(signs, str(error)):
+        return True
+    return error.__cause__ is not None and is_out_of_memory(error.__cause__)
 
 
 def cause_of(error: Exception) -> str:
