@@ -6,6 +6,7 @@ Each runs the same network as roadsight, and writes no report. Imports are local
 baseline pays only for its own.
 """
 
+import os
 import subprocess
 import sys
 from collections import deque
@@ -44,8 +45,9 @@ def plain_starter(device: str = "cpu"):
 
 
 def transcode(source: str | Path, target: Path, *cut: object) -> None:
+    """`X264` in the environment replaces the encoder's options."""
     target.parent.mkdir(exist_ok=True)
-    options = "-an", "-preset", "veryfast", "-crf", 21, target
+    options = "-an", *os.environ.get("X264", "-preset veryfast").split(), "-crf", 21, target
     subprocess.run(["ffmpeg", "-v", "error", *map(str, (*cut, "-i", source, *options))], check=True)
 
 

@@ -99,6 +99,25 @@ def test_a_hole_that_begins_in_a_timestamp_does_not_restart_the_clock(forms, tmp
     assert 18 in sound_seconds(opened(tmp_path, "a.mkv", damaged))
 
 
+@pytest.mark.parametrize("name", ["h264.avi", "mjpeg.avi"])
+@pytest.mark.parametrize("chunk", [b"00dc", b"01wb"])
+def test_a_hole_may_begin_anywhere_in_a_chunks_header(forms, tmp_path, name, chunk):
+    data = forms[name]
+    header, end = data.index(chunk, len(data) * 3 // 10), len(data) * 45 // 100
+    for start in range(header - 1, header + 10):
+        without_index = data[:start] + bytes(end - start) + data[end : len(data) * 7 // 10]
+        assert 1 in sound_seconds(opened(tmp_path, name, without_index))
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_no_hole_of_a_second_or_more_gives_a_frame_a_wrong_time(forms, tmp_path, name):
+    data, random = forms[name], np.random.default_rng(0)
+    for start in random.integers(len(data) // 5, len(data) // 2, 25):
+        length = random.integers(len(data) // 20, len(data) // 6)
+        damaged = data[:start] + bytes(length) + data[start + length :]
+        assert 1 in sound_seconds(opened(tmp_path, name, damaged))
+
+
 def test_a_short_hole_spoils_the_frames_that_lean_on_it(forms, tmp_path):
     for first in np.linspace(0.3, 0.5, 8):
         video = opened(tmp_path, "a.ts", zeroed(forms["sound.ts"], first, first + 0.015))

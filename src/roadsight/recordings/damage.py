@@ -32,7 +32,8 @@ def first_avi_hole(path: Path, starts: np.ndarray, ends: np.ndarray) -> float:
 
         def is_zeroed(end: int) -> bool:
             file.seek(end + end % 2)
-            return not any(file.read(_AVI_CHUNK_HEADER))
+            # The hole may have left the chunk's name, which is its first four bytes.
+            return not any(file.read(2 * _AVI_CHUNK_HEADER)[4:])
 
         apart = ends[:-1][starts[1:] - ends[:-1] > len(HOLE) // 8].astype(int).tolist()
         holes = list(filter(is_zeroed, apart))

@@ -150,7 +150,7 @@ def _read_fields(container: InputContainer, stream: VideoStream) -> tuple[np.nda
         if packet.stream_index == stream.index:
             data = memoryview(packet)
             after_hole = after_hole or (is_bare and damage.HOLE in bytes(data))
-            broken = packet.is_corrupt or data[:16] == _BLANK or after_hole
+            broken = packet.is_corrupt or data[:16] == _BLANK[: len(data)] or after_hole
             fields.extend((np.nan if pts is None else pts, np.nan if dts is None else dts))
             fields.extend((packet.is_keyframe, packet.is_discard, broken))
             fields.extend((data[-16:] == _BLANK, place))

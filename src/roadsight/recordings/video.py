@@ -162,11 +162,14 @@ class Video(Recording):
                     for picture in pictures:
                         self._size = self._size or upright_size(picture, self._pixel_aspect)
                         damaged = picture.is_corrupt or (damaged and not picture.key_frame)
+                        own = -1
+                        if picture.pts is not None and 0 <= picture.pts < len(frame_numbers):
+                            own = int(frame_numbers[picture.pts])
                         if not index.stamped:
-                            yield counted, picture, damaged
-                            counted += 1
-                        elif picture.pts is not None and 0 <= picture.pts < len(frame_numbers):
-                            yield int(frame_numbers[picture.pts]), picture, damaged
+                            # After damage the decoder drops pictures, so a keyframe sets the count.
+                            own = max(counted, own) if picture.key_frame else counted
+                            counted = own + 1
+                        yield own, picture, damaged
                     if number == last:
                         break
 
