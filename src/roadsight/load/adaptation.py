@@ -38,8 +38,8 @@ class Adapter:
         z = standardise(np.asarray(features, float), head.centre, head.inverse_scale)
         middle, scales = z.mean(axis=0), np.sqrt(_column_shares(extractor, z.shape[1]))
         z -= middle
-        z *= scales
-        kernel, loads = z @ z.T, head.predict(features) / sd
+        z = np.multiply(z, scales, dtype=np.float32)  # halves the time of the product
+        kernel, loads = (z @ z.T).astype(float), head.predict(features) / sd
         loads -= loads.mean()
         design, said = self._labels(clips)
         strength, noise, slope = _likeliest(*_independent(kernel, loads, design, said))
