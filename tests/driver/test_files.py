@@ -29,3 +29,8 @@ def test_a_version_1_checkpoint_opens_and_is_no_model():
     assert parts["optimiser"]["muon.0"].tolist() == [1, 1]
     with pytest.raises(InputError, match="this is a driver checkpoint"):
         DriverModel.load(FIXTURES / "driver_v1.checkpoint")
+
+
+def test_a_command_ends_without_a_word_from_its_libraries(tmp_path, run_cli):
+    run = run_cli("driver", "export", "demo", "-o", tmp_path / "demo.onnx")
+    assert (run.returncode, run.stderr) == (0, "")

@@ -88,6 +88,12 @@ def _root(
     fit_under_memory_cap()
 
 
+def _skip_last_collection() -> None:
+    # Triton, which PyTorch may load, would print pages on the objects that it sees left over.
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     """Run a command, and turn each expected failure into one line and an exit code."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
@@ -97,7 +103,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Searching the libraries' objects for garbage, as they load and at exit, takes up to a second.
     gc.set_threshold(*gc.get_threshold()[:2], 200)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         app(prog_name="roadsight")
     except RoadsightError as error:
