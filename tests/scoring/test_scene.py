@@ -102,3 +102,15 @@ def test_night_and_fog_are_not_mistaken_for_a_covered_lens(model, shared_data):
     assert picture_fault(street_frames()[0] // 4) is None
     for clip in sorted((shared_data / "load/clips").glob("[dr]*")):
         assert picture_fault(Video(clip).read([0.4], model.spec.size).pixels[0, 0]) is None, clip
+
+
+def test_features_do_not_depend_on_where_arrays_fall_in_memory(model):
+    """Some vector kernels round the ends of an unaligned array in another way than its middle."""
+    window = StreetDrive().window(model.spec, 20)[:, 0]
+    random, results = np.random.default_rng(0), set()
+    for _ in range(6):
+        clutter = [np.ones(size, np.uint8) for size in random.integers(60_000, 100_000, 200)]
+        del clutter[::2]
+        codes = Scene(device="cpu").encode_parts([(part, window) for part in Scene.parts])
+        results.add(b"".join(one.tobytes() for one in [*codes, model.extractor.pool(codes)]))
+    assert len(results) == 1

@@ -34,7 +34,8 @@ def motion_maps(before: Pixels, after: Pixels) -> Floats:
     flow = tracker.calc(first, second, None)  # type: ignore[call-overload]
 
     grey = first.astype(np.float32)
-    gradient = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)) / 8
+    # `cv2.magnitude` rounds by where its arrays lie in memory, so two runs would differ.
+    gradient = np.sqrt(cv2.Sobel(grey, -1, 1, 0) ** 2 + cv2.Sobel(grey, -1, 0, 1) ** 2) / 8
     trust = gradient**2 / (gradient**2 + _HALF_TRUSTED_GRADIENT**2)
     sources = np.indices(first.shape, np.float32)[::-1].transpose(1, 2, 0) + flow
     returned = cv2.remap(
