@@ -110,10 +110,10 @@ def test_a_hole_may_begin_anywhere_in_a_chunks_header(forms, tmp_path, name, chu
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_no_hole_of_a_second_or_more_gives_a_frame_a_wrong_time(forms, tmp_path, name):
+def test_no_hole_gives_a_frame_a_wrong_time(forms, tmp_path, name):
     data, random = forms[name], np.random.default_rng(0)
-    for start in random.integers(len(data) // 5, len(data) // 2, 25):
-        length = random.integers(len(data) // 20, len(data) // 6)
+    starts = random.integers(len(data) // 5, len(data) // 2, 50)
+    for start, length in zip(starts, np.geomspace(512, len(data) // 6, 50, dtype=int), strict=True):
         damaged = data[:start] + bytes(length) + data[start + length :]
         assert 1 in sound_seconds(opened(tmp_path, name, damaged))
 
@@ -122,6 +122,32 @@ def test_a_short_hole_spoils_the_frames_that_lean_on_it(forms, tmp_path):
     for first in np.linspace(0.3, 0.5, 8):
         video = opened(tmp_path, "a.ts", zeroed(forms["sound.ts"], first, first + 0.015))
         assert 17 <= len(sound_seconds(video)) < 20
+
+
+def test_counted_frames_beside_a_hole_are_not_given_in_the_wrong_order(forms, tmp_path):
+    for first in np.linspace(0.3, 0.5, 30):
+        video = opened(tmp_path, "a.avi", zeroed(forms["reordered.avi"], first, first + 0.015))
+        frames = video.read(np.arange(COUNT) / RATE)
+        is_right = read_counter(frames.pixels) == (frames.times_s * RATE).round()
+        assert (is_right | frames.damaged).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.ts", f"{H264} -an"),
+        ("a.flv", f"{H264} -c:a pcm_s16le"),
+        ("a.wmv", "-c:v wmv2 -c:a pcm_s16le"),
+        ("a.wmv", "-c:v wmv2 -an"),
+        ("a.mpg", "-c:v mpeg2video -b:v 1M -minrate 1M -maxrate 1M -bufsize 1M -an"),
+    ],
+)
+def test_dropped_frames_among_silence_or_padding_are_no_damage(tmp_path, ffmpeg, name, options):
+    command = [ffmpeg, "-v", "error", "-i", write_counter(tmp_path / "counter.mp4", COUNT, RATE)]
+    command += ["-f", "lavfi", "-i", "anullsrc=d=20", "-vf", "select='mod(n+1,37)'", "-vsync", "0"]
+    subprocess.run([*command, *options.split(), tmp_path / name], check=True)
+    video = Video(tmp_path / name)
+    assert not video.cut_short and sound_seconds(video) == list(range(20))
 
 
 @pytest.mark.parametrize("name", ["sound.ts", "program.mpg"])

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -15,7 +16,11 @@ HOLE = bytes(512)
 """No coded picture holds so many zeros in a row."""
 _AVI_CHUNK_HEADER = 8
 _MOST_READ = 8 << 20
+_SAMPLES, _SAMPLE_PACKETS = 9, 15
 _TS_PACKET_SIZES = (188, 192, 204)
+_LEAST_HOLE = bytes(max(_TS_PACKET_SIZES))
+"""No stretch of a transport stream is so long without a sync byte."""
+_ASF_PACKET_START = 0x82
 _STATE_THEIR_LENGTH = ("matroska,webm", "flv", "asf")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _NEVER_END_IN_ZEROS = ("mpegts", "mpeg", "matroska,webm", "flv", "h264", "hevc")
@@ -41,34 +46,55 @@ def first_avi_hole(path: Path, starts: np.ndarray, ends: np.ndarray) -> float:
     return holes[0] if 0 < len(holes) < len(starts) / 20 else np.inf
 
 
-def ts_holes(path: Path, places: np.ndarray, skips: np.ndarray) -> list[int]:
-    """Of the packets after which frames are missing, those that zeros follow in the file.
+def find_skips(
+    path: Path, stamps_s: np.ndarray, places: np.ndarray, period_s: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """By packet, the time that is missing before it, and whether it lies beside a loss.
 
-    A camera may drop frames too, and then the next ones are sound.
+    Only zeros show a loss: a camera may drop frames too, and then the next ones are sound.
     """
+    # A packet that has no place of its own has only a guessed stamp.
+    known = np.flatnonzero(np.isfinite(stamps_s) & (places > 0))
+    ahead_s = stamps_s[known] - known * period_s
+    # One stamp may belong to the next frame, or be half lost.
+    ahead_s[1:-1] = np.median([ahead_s[:-2], ahead_s[1:-1], ahead_s[2:]], axis=0)
+    missing_s, lost = np.zeros(len(places)), np.zeros(len(places), bool)
+    missing_s[known[1:]] = np.diff(ahead_s)
+    starts, skips = np.unique(places[known]).astype(int), missing_s[known] > period_s / 2
+    if not skips.any():
+        return missing_s, lost
     with path.open("rb") as file:
+        too_many = _too_many_zeros(file, starts)
+        for at in np.flatnonzero(skips):
+            before, after = known[at - 1 : at + 1]
+            # Several packets may share a place, and the hole may lie on either side of it.
+            near = np.searchsorted(starts, places[[before, after]]) + np.array([-1, 1])
+            start, end = starts.take(near, mode="clip")
+            is_unplaced_gap = after > before + 1 and missing_s[after] > MIN_GAP_S
+            if is_unplaced_gap or (_longest_zeros(file, start, end) > too_many).any():
+                lost[before : after + 1] = True
+    return missing_s, lost
 
-        def is_zeroed(packet: int) -> bool:
-            start, end = int(places[max(packet - 1, 0)]), int(places[packet + 1])
-            file.seek(start)
-            # No stretch of a transport stream is so long without a sync byte.
-            return bytes(max(_TS_PACKET_SIZES)) in file.read(np.clip(end - start, 0, _MOST_READ))
 
-        return list(filter(is_zeroed, skips.tolist()))
+def _too_many_zeros(file: BinaryIO, starts: np.ndarray) -> np.ndarray:
+    """Twice what this file's padding and silences usually hold."""
+    usual = [
+        _longest_zeros(file, part[0], part[:_SAMPLE_PACKETS][-1])
+        for part in np.array_split(starts, np.clip(len(starts) // 3, 1, _SAMPLES))
+    ]
+    return np.maximum(2 * np.median(usual, axis=0), len(_LEAST_HOLE))
 
 
-def counted_times(stamps_s: np.ndarray, period_s: float) -> tuple[np.ndarray, np.ndarray]:
-    """Count frames, and add the time that the few with stamps show to be missing.
-
-    Also returns whether each packet lies between the stamps around such a loss.
-    """
-    times_s, lost = np.arange(len(stamps_s)) * period_s, np.zeros(len(stamps_s), bool)
-    known = np.flatnonzero(np.isfinite(stamps_s))
-    missing_s = np.diff(stamps_s[known] - times_s[known])
-    for at in np.flatnonzero(missing_s > MIN_GAP_S):
-        times_s[known[at + 1] :] += missing_s[at]
-        lost[known[at] : known[at + 1]] = True
-    return times_s, lost
+def _longest_zeros(file: BinaryIO, start: int, end: int) -> np.ndarray:
+    """The longest run that fills up an ASF packet, and the longest other one."""
+    file.seek(start)
+    data = file.read(np.clip(end + 1 - start, 0, _MOST_READ))
+    if _LEAST_HOLE not in data:
+        return np.zeros(2)
+    values = np.frombuffer(data + b"\1", np.uint8)
+    ends = np.flatnonzero(values)
+    runs, fills = np.diff(ends, prepend=-1) - 1, values[ends] == _ASF_PACKET_START
+    return np.array([runs[fills].max(initial=0), runs[~fills].max()])
 
 
 def ends_early(

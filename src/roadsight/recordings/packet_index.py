@@ -15,6 +15,9 @@ from roadsight.recordings.container import read_packets
 
 _CLOCK_JUMP_S = 300.0
 _BLANK = bytes(16)
+_REORDERED = 4
+"""Encoders rarely move a frame further than this from its place."""
+_SKIP_HOLES_IN_SILENCE = ("mpegts", "mpeg", "flv", "asf")
 
 
 @dataclass(frozen=True)
@@ -84,16 +87,16 @@ def index_packets(container: InputContainer, stream: VideoStream, path: Path) ->
     elif stamped:
         shown_s, decoded_s = pts_all * tick_s, dts_all * tick_s
     else:
-        stamps_s = dts_all * tick_s if kind == "mpeg" else np.full(len(keys), np.nan)
-        decoded_s, spliced = damage.counted_times(stamps_s, period_s)
-        shown_s, lost[spliced] = decoded_s, 1
+        shown_s = decoded_s = np.arange(len(keys)) * period_s
     steps = np.diff(np.sort(shown_s))
     if (steps > 0).any():
         period_s = _typical_step(steps[steps > 0])
-    if kind == "mpegts":
-        skips = np.flatnonzero(np.diff(decoded_s) > 1.5 * period_s)
-        for packet in damage.ts_holes(path, places, skips):
-            lost[packet : packet + 2] = 1
+    if kind in _SKIP_HOLES_IN_SILENCE:
+        missing_s, beside_loss = damage.find_skips(path, dts_all * tick_s, places, period_s)
+        lost[beside_loss] = 1
+        if not stamped:
+            missing_s[missing_s < -damage.MIN_GAP_S] = 0  # the clock was restarted
+            shown_s = decoded_s = np.maximum.accumulate(shown_s + missing_s.cumsum())
     # A hole may have taken half of a timestamp, which is then no restart of the clock.
     shown_s, one_clock = _join_clocks(shown_s, np.where(lost, np.nan, decoded_s), period_s)
 
@@ -115,7 +118,12 @@ def index_packets(container: InputContainer, stream: VideoStream, path: Path) ->
     # A hole begins inside the packet before it.
     before_hole = np.append(lost[1:] > 0, True)
     before_hole[packets[before_gap]] = True
-    lost[before_hole & (blank_end > 0)] = 1
+    # Some encoders end every packet in zeros, to hold their bit rate.
+    if 2 * blank_end[lost == 0].sum() < len(lost):
+        lost[before_hole & (blank_end > 0)] = 1
+    if not stamped and stream.codec_context.has_b_frames:
+        # Counting puts pictures from either side of a loss in the places of those that are lost.
+        lost = np.convolve(lost, np.ones(_REORDERED + 1))[_REORDERED:]
     lost_so_far = np.concatenate([[0], np.cumsum(lost)])
     return PacketIndex(
         times_s=times_s,
