@@ -2,11 +2,12 @@
 
 import subprocess
 import sys
+from contextlib import closing
 
 import pandas as pd
 import pytest
 
-from roadsight import LoadModel
+from roadsight import LoadModel, watch
 from roadsight.recordings.video import Video
 from roadsight.recordings.writer import write_video
 
@@ -54,6 +55,13 @@ def test_whole_files_score_like_the_reference(outcome):
     errors = (loads - loads.loc["reference.mp4"]).abs().mean(axis=1)
     errors /= LoadModel.load().card["rating_sd"]
     assert errors.max() < 0.1
+
+
+def test_whole_files_score_live_as_they_do_offline(outcome, folder):
+    expected, scores, _ = outcome
+    for name in expected["same"]:
+        with closing(watch(folder / "in" / name, hop_s=2)) as events:
+            assert next(events)["load"] == scores.loc[name, "load"].iloc[0], name
 
 
 def test_damaged_files_give_their_readable_part(outcome):

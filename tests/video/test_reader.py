@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from roadsight import InputError
 from roadsight.recordings.find import distinct_names, find_media
+from roadsight.recordings.glance import glance
 from roadsight.recordings.video import Video
 from roadsight.recordings.writer import write_video
 
@@ -111,3 +112,13 @@ def test_interlaced_coding_and_a_foreign_tag_change_nothing(tmp_path, ffmpeg, ro
 def test_a_batch_of_frames_keeps_their_times(counter_video):
     frames = counter_video.read([0.001, 10.001 / RATE])
     assert frames.times_s == pytest.approx([0, 10 / RATE]) and not frames.damaged.any()
+
+
+@pytest.mark.parametrize("is_in_container", [True, False])
+def test_pixels_that_are_not_square_are_widened(ffmpeg, counter, tmp_path, is_in_container):
+    path = tmp_path / "wide.mp4"
+    command = [ffmpeg, "-v", "error", "-i", counter, "-t", "2", "-vf", "setsar=2", path]
+    subprocess.run(command, check=True)
+    if not is_in_container:
+        path.write_bytes(path.read_bytes().replace(b"pasp", b"free"))
+    assert Video(path).size == glance(path, 0, 2, 500).shape[:2] == (32, 192)

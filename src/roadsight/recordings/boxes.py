@@ -3,6 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -52,6 +53,15 @@ def find_boxes(file: BinaryIO, *kinds: bytes, inside: Box | None = None) -> Iter
     for box in boxes(file, inside.body, min(inside.end, size)) if inside else boxes(file):
         if box.kind == kinds[0]:
             yield from find_boxes(file, *kinds[1:], inside=box) if kinds[1:] else [box]
+
+
+def is_mp4(path: Path) -> bool:
+    """False also for a file that cannot be opened, which its reader then reports."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(8)[4:] == b"ftyp"
+    return False
 
 
 def fragments(path: Path) -> Fragments:

@@ -14,7 +14,7 @@ from av.video.stream import VideoStream
 
 from roadsight.core.errors import InputError
 from roadsight.core.storage import why_no_file
-from roadsight.recordings.boxes import BridgedFile, fragments
+from roadsight.recordings.boxes import BridgedFile, fragments, is_mp4
 
 MAX_PICTURE_SIDE = 16_384
 MAX_PICTURE_PIXELS = 70_000_000
@@ -113,11 +113,9 @@ def picture_stream(container: InputContainer, name: str) -> VideoStream:
 def _why_unreadable(path: Path, error: Exception) -> str:
     if isinstance(error, PermissionError):
         return "permission to read it was denied."
-    with path.open("rb") as file:
-        head = file.read(8)
-    if not head:
+    if not path.stat().st_size:
         return "the file is empty."
-    if head[4:] == b"ftyp":
+    if is_mp4(path):
         return (
             "the recording stopped before its index was written, so it cannot be read. "
             "A repair tool such as untrunc may recover it."

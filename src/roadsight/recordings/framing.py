@@ -40,15 +40,15 @@ def _between_bars(lines: np.ndarray) -> tuple[float, float]:
     # A caption may light part of a bar.
     lit = (lines > _BLACK).mean(axis=1) > 0.4
     faint = (lines > _BLACK // 3).mean(axis=1) > 0.4
-    usual = np.median(lines, axis=1)
 
     def bar(order: slice) -> int:
         for signs in (faint[order], lit[order]):
             width = int(signs.argmax())
-            outside, inside = usual[order][max(width - 3, 0)], usual[order][width : width + 3].max()
+            outside = np.median(lines[order][max(width - 3, 0)])
+            inside = np.median(lines[order][width : width + 3], axis=1)
             # A night sky fades into the picture; a bar ends at once.
-            if width >= _THINNEST_BAR * len(lines) and inside >= 3 * outside + 5:
-                return width + int((usual[order][width : width + 3] >= 0.7 * inside).argmax())
+            if width >= _THINNEST_BAR * len(lines) and inside.max() >= 3 * outside + 5:
+                return width + int((inside >= 0.7 * inside.max()).argmax())
         return 0
 
     first, last = bar(slice(None)) / len(lines), 1 - bar(slice(None, None, -1)) / len(lines)

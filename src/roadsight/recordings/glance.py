@@ -28,6 +28,6 @@ def glance(path: Path, start_s: float, end_s: float, side: int) -> Pixels | None
             return None
         if frame.is_corrupt or (frame.pts or 0) >= last:
             return None
-        size = upright_size(frame, float(stream.sample_aspect_ratio or 1))
+        size = upright_size(frame, stream)
         height, width = (max(2, round(own * min(1, side / max(size)))) for own in size)
         return PictureConverter()(frame, (height, width))

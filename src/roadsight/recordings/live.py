@@ -18,6 +18,7 @@ from av.video.stream import VideoStream
 from roadsight.core.defaults import STALL_S
 from roadsight.core.errors import InputError
 from roadsight.core.storage import why_no_file
+from roadsight.recordings.base import Size
 from roadsight.recordings.container import (
     LENIENT_TAGS,
     PLAYLISTS,
@@ -26,6 +27,7 @@ from roadsight.recordings.container import (
     picture_stream,
     states_no_rate,
 )
+from roadsight.recordings.pictures import upright_size
 
 _CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 _STREAM_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp", "fflags": "-genpts"}
@@ -42,6 +44,8 @@ class Arrival(NamedTuple):
     stamp_s: float
     """On the source's own clock, which may jump."""
     picture: av.VideoFrame
+    size: Size
+    """Upright, in square pixels."""
     damaged: bool
     arrived: float
     """On `time.monotonic`."""
@@ -146,7 +150,7 @@ class LiveSource:
                 counted = self.frame_rate or picture.time is None or container.format.name == "avi"
                 stamp_s = due_s if by_arrival else shown * period_s if counted else picture.time
                 if not by_arrival or arriving.has_begun:
-                    yield Arrival(stamp_s, picture, damaged, arrived)
+                    yield Arrival(stamp_s, picture, upright_size(picture, stream), damaged, arrived)
                 shown += 1
             pace.start_waiting()
 

@@ -7,6 +7,7 @@ from av import VideoFrame
 from av.filter import Graph
 from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from av.video.stream import VideoStream
 
 from roadsight.core.model import Pixels
 from roadsight.recordings.base import Size
@@ -72,8 +73,10 @@ def even_size(size: Sequence[int]) -> Size:
     return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 
-def upright_size(frame: VideoFrame, pixel_aspect: float) -> Size:
-    size = frame.height, max(1, round(frame.width * pixel_aspect))
+def upright_size(frame: VideoFrame, stream: VideoStream) -> Size:
+    """In square pixels. Where the container does not give their shape, the decoder knows it."""
+    pixel_aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+    size = frame.height, max(1, round(frame.width * float(pixel_aspect)))
     return (size[1], size[0]) if _orientation(frame)[0] else size
 
 

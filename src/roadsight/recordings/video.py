@@ -16,6 +16,7 @@ from av.video.stream import VideoStream
 from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
 from roadsight.recordings.base import LEAST_TIME_LAPSE, Frame, Recording, Size
+from roadsight.recordings.boxes import is_mp4
 from roadsight.recordings.container import (
     MAX_PICTURE_PIXELS,
     creation_time_s,
@@ -45,7 +46,9 @@ class Video(Recording):
         """`frame_rate` is the rate at which the frames were taken, whatever the file says."""
         self.path: Path = Path(path)
         self.name = self.path.name
-        with open_picture_stream(self.path) as (container, stream):
+        self._header_suffices = is_mp4(self.path)
+        with open_picture_stream(self.path, header_only=self._header_suffices) as opened:
+            container, stream = opened
             self._index = index_packets(container, stream, self.path)
             self.created_s = creation_time_s(container)
             if _COMMA_CAMERA.search(self.name) and states_no_rate(container, stream):
@@ -55,8 +58,6 @@ class Video(Recording):
                 self._index = self._index.stretched(self.pace)
             elif not self.is_still:
                 self.unknown_speed = self._why_speed_is_unknown(container, stream)
-            self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
-            self._header_suffices = "mp4" in container.format.name
             self._progressive = stream.codec_context.field_order in _PROGRESSIVE_FIELD_ORDERS
             header_is_usable = stream.codec_context.width > 0
         self._size: Size | None = None
@@ -152,7 +153,8 @@ class Video(Recording):
             for first, last in runs:
                 damaged, counted = False, int(frame_numbers[first])
                 for number, packet in packets:
-                    decoder = cast(VideoStream, packet.stream).codec_context
+                    stream = cast(VideoStream, packet.stream)
+                    decoder = stream.codec_context
                     if index.stamped and self._progressive:
                         # Nothing depends on a non-reference frame, so skipping it is exact.
                         decoder.skip_frame = "DEFAULT" if number in needed else "NONREF"
@@ -160,7 +162,7 @@ class Video(Recording):
                     pictures, failed = _feed(decoder, packet, drain=number == last)
                     damaged = damaged or failed
                     for picture in pictures:
-                        self._size = self._size or upright_size(picture, self._pixel_aspect)
+                        self._size = self._size or upright_size(picture, stream)
                         damaged = picture.is_corrupt or (damaged and not picture.key_frame)
                         own = -1
                         if picture.pts is not None and 0 <= picture.pts < len(frame_numbers):

@@ -10,7 +10,7 @@ from roadsight.recordings.base import Frame
 from roadsight.recordings.framing import StreamFramer
 from roadsight.recordings.live import Arrival
 from roadsight.recordings.packet_index import handover_s, is_gap
-from roadsight.recordings.pictures import PictureConverter, upright_size
+from roadsight.recordings.pictures import PictureConverter
 
 
 class LiveWindow(NamedTuple):
@@ -62,7 +62,7 @@ class WindowCollector:
         picture, size = arrival.picture, self._spec.size
         if self._spec.framed:
             convert = partial(self._convert, picture)
-            placement = self._framer.placement(time_s, upright_size(picture, 1), convert)
+            placement = self._framer.placement(time_s, arrival.size, convert)
             return Frame(time_s, placement(convert(placement.size))[None], arrival.damaged)
         return Frame(time_s, self._convert(picture, size)[None], arrival.damaged)
 
