@@ -21,6 +21,13 @@ def test_bars_of_any_width_are_found(top, bottom, left, right):
     assert edges == pytest.approx([top, top + 360, left, left + 640], abs=1)
 
 
+@pytest.mark.parametrize(("top", "bottom"), [(150, 5), (5, 150), (5, 5)])
+def test_bars_beside_a_dark_picture_are_found_by_being_a_pair(top, bottom):
+    picture = np.interp(np.arange(360), [0, 180, 359], [top, 60, bottom]).astype(np.uint8)
+    levels = np.pad(picture, 60, constant_values=2)[:, None].repeat(640, axis=1)
+    assert find_picture(levels) == pytest.approx((0.125, 0.875, 0, 1))
+
+
 def test_a_night_sky_is_no_bar():
     dusk = np.linspace(-40, 90, 360).clip(0)[:, None].repeat(640, axis=1)
     assert find_picture(dusk.astype(np.uint8)) == Box()

@@ -51,7 +51,13 @@ def _between_bars(lines: np.ndarray) -> tuple[float, float]:
                 return width + int((inside >= 0.7 * inside.max()).argmax())
         return 0
 
-    first, last = bar(slice(None)) / len(lines), 1 - bar(slice(None, None, -1)) / len(lines)
+    ends = slice(None), slice(None, None, -1)
+    widths, blacks = [bar(end) for end in ends], [int(faint[end].argmax()) for end in ends]
+    # Beside a dark picture a bar has no clear edge, but bars come in equal pairs.
+    twin = max(widths) or (min(blacks) if abs(blacks[0] - blacks[1]) <= 2 else 0)
+    if _THINNEST_BAR * len(lines) <= twin <= 1.1 * min(blacks):
+        widths = [width or twin for width in widths]
+    first, last = widths[0] / len(lines), 1 - widths[1] / len(lines)
     return (first, last) if last - first >= _LEAST_PICTURE else (0.0, 1.0)
 
 
