@@ -7,9 +7,13 @@ import zipfile
 import zlib
 from unittest.mock import MagicMock, Mock
 
+import numpy as np
 import pytest
 
+from roadsight import RoadsightError
 from roadsight.cli import main
+from roadsight.core.errors import is_out_of_memory
+from roadsight.recordings.writer import encode_video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")
 
@@ -79,6 +83,7 @@ def reworded(cause):
         MemoryError(),
         RuntimeError("can't start new thread"),
         Exception("Status: std::bad_alloc"),
+        RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 8 bytes"),
         reworded(ImportError("failed to map segment from shared object")),
     ],
 )
@@ -88,3 +93,9 @@ def test_running_out_of_memory_is_one_line(monkeypatch, error):
         monkeypatch.setattr(main, whole_process, MagicMock())
     with pytest.raises(SystemExit, match=r"^error: the machine ran out of memory\.$"):
         main.main()
+
+
+def test_other_failures_are_not_blamed_on_memory():
+    assert not is_out_of_memory(KeyError("allocated_driver"))
+    with pytest.raises(RoadsightError, match="could not be encoded"):
+        encode_video([np.zeros((2, 20_000, 3), np.uint8)], frame_rate=1)

@@ -30,8 +30,8 @@ def warn(message: str) -> None:
 def is_out_of_memory(error: BaseException) -> bool:
     """Each library says so in its own words, and with its own class."""
     signs = (
-        "bad_alloc|allocate|Insufficient memory|can't start new thread|failed to map segment"
-        "|external library: 'avcodec_(open2|send_frame)"  # all that x264 tells
+        "(?i)(can't|cannot|(failed|tried|unable) to) allocate|bad_alloc|insufficient memory"
+        "|can't start new thread|failed to map segment"
     )
     if isinstance(error, MemoryError) or re.search(signs, str(error)):
         return True

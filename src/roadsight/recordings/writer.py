@@ -7,7 +7,9 @@ from typing import IO
 
 import av
 from av.video.reformatter import Colorspace, VideoReformatter
+from av.video.stream import VideoStream
 
+from roadsight.core.errors import RoadsightError
 from roadsight.core.model import Pixels
 from roadsight.core.storage import PathLike, atomic_path
 from roadsight.recordings.pictures import BT709, even_size
@@ -73,5 +75,14 @@ def _encode(
                 codec.height, codec.width = picture.height, picture.width
                 codec.colorspace = picture.colorspace
             picture.pts = number
-            container.mux(stream.encode(picture))
-        container.mux(stream.encode(None))
+            container.mux(_packets(stream, picture))
+        container.mux(_packets(stream, None))
+
+
+def _packets(stream: VideoStream, picture: av.VideoFrame | None) -> list[av.Packet]:
+    try:
+        return stream.encode(picture)
+    except av.ExternalError:
+        raise RoadsightError(
+            "a video could not be encoded. The encoder gives no cause; most often it lacks memory."
+        ) from None
