@@ -142,6 +142,7 @@ def main() -> None:
     held_out = dict(zip(MEASURES, measured.round(3).tolist(), strict=True))
     held_out |= {"split": "by source", "caveat": None}
     model = model_from(own, items, scene, ridge, held_out)
+    del model.card["look_digests"]  # nothing drawn from one clip's pictures may be shipped
     card = {"rating_sd": round(SD, 3), **NOTES}
     replace(
         model,

@@ -9,6 +9,7 @@ import pytest
 import roadsight
 from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.load.adaptation import Adapter
+from roadsight.load.copies import has_look
 from roadsight.load.metrics import agreement
 from roadsight.load.model import LoadModel
 from roadsight.load.ridge import fit_ridge
@@ -65,6 +66,25 @@ def test_copies_share_a_fold_and_are_named(tmp_path):
     with pytest.warns(RoadsightWarning, match="30 clips are copies.* x0 = y0 = z0"):
         model = roadsight.train(tmp_path, ratings, features=Colours())
     assert model.card["out_of_fold"]["r2"] < 0.2
+
+
+def test_a_training_clip_is_known_when_both_renamed_and_coded_again(tmp_path):
+    ratings = write_photos(tmp_path, 20, copies=2)
+    with pytest.warns(RoadsightWarning, match="no label"):
+        model = roadsight.train(tmp_path, ratings[:20:2], features=Colours())
+        with pytest.raises(InputError, match="10 of 10 clips are training clips"):
+            roadsight.evaluate(model, tmp_path, ratings[1:20:2])
+    with pytest.warns(RoadsightWarning):
+        result = roadsight.evaluate(model, tmp_path, ratings[1::2])
+    assert set(result.predictions["item"]) == {f"y{number}" for number in range(10, 20)}
+
+
+def test_a_look_that_was_saved_is_still_known_unless_it_is_common(tmp_path):
+    write_photos(tmp_path, 2)
+    photos = [tmp_path / "x0.jpg", tmp_path / "x1.jpg"]
+    saved = "fd86d67e257c39194a5c13bd865db77a6423a385483a8fdc6baeccae17d34a61"
+    assert has_look(photos, [saved]).tolist() == [True, False]
+    assert not has_look(photos, [saved] * 6).any()
 
 
 def test_any_saved_model_can_be_adapted(tmp_path):

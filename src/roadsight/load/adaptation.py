@@ -63,9 +63,8 @@ class Adapter:
         known = (first >= 0) & (second >= 0)
         if not known.any():
             raise InputError("no judgement is of two of these clips.")
-        return each[first[known]] - each[second[known]], 1 - self.pairs["tie"].to_numpy(float)[
-            known
-        ]
+        ties = self.pairs["tie"].to_numpy(float)[known]
+        return each[first[known]] - each[second[known]], 1 - ties
 
 
 def _independent(
