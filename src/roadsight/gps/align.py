@@ -23,7 +23,7 @@ from roadsight.gps.picture_match import supported_reading
 from roadsight.gps.repair import repair
 from roadsight.gps.time_lapse import time_lapse_pace
 from roadsight.gps.track import Log, Track
-from roadsight.recordings.base import Recording
+from roadsight.recordings.base import UNKNOWN_SPEEDS, Recording
 from roadsight.recordings.camera_names import camera_of
 
 GpsPaths = PathLike | Sequence[PathLike] | None
@@ -82,7 +82,9 @@ class GpsLogs:
 
         A video that its GPS shows to be a time-lapse is left out.
         """
-        placed = self.place(recordings, lambda video: embedded_log(recordings[video]))
+        # A log that nobody named must not stop the work.
+        failed = None if self._given else lambda error: warn(f"GPS is left out. {error}")
+        placed = self.place(recordings, lambda video: embedded_log(recordings[video]), failed)
         for video in (video for video in placed if placed[video].pace > 1):
             rate = recordings[video].frame_rate / placed[video].pace
             warn(
@@ -123,12 +125,16 @@ class GpsLogs:
 
     def own_start_s(self, video: Path, embedded: Log | None) -> float | None:
         """When the log that is this video's alone begins, in UTC."""
+        if (log := embedded or self.own_log(video)) and log.utc_ahead_s is not None:
+            return log.utc_ahead_s + (log.span_s[0] if log.clock == "epoch" else 0)
+        return None
+
+    def own_log(self, video: Path) -> Log | None:
+        """The log file that is this video's alone, if it can be read."""
+        found = self._find.given_for(video), self._find.beside(video)
+        own = (log for log, shared in found if log and not shared)
         with suppress(InputError):
-            path, shared = self._find.given_for(video)
-            path = self._find.beside(video) if shared or not path else path
-            log = embedded or (self._shelf.read(path) if path else None)
-            if log and log.utc_ahead_s is not None:
-                return log.utc_ahead_s + (log.span_s[0] if log.clock == "epoch" else 0)
+            return next(map(self._shelf.read, own), None)
         return None
 
     def unusable(self) -> dict[Path, str]:
@@ -165,8 +171,10 @@ class GpsLogs:
             yield _Candidate((path,), partial(shelf.read, path), shared)
         yield from on_cards(find.given_cards)
         yield from by_time([other for other in find.given_unnamed if other != path])
-        if path is None and (path := find.beside(video)):
-            yield _Candidate((path,), partial(shelf.read, path))
+        if path is None:
+            path, shared = find.beside(video)
+            if path:
+                yield _Candidate((path,), partial(shelf.read, path), shared)
         yield _Candidate((), embedded)
         yield from on_cards(find.cards_near(video))
         if not self._given:
@@ -235,6 +243,17 @@ class GpsLogs:
             other_date_s = camera_s - log.on_own_clock(camera_s) if camera_s else 0.0
             utc_s = start.time_s + log.utc_ahead_s + other_date_s
         return Placement(aligned, utc_s, notice=start.notice)
+
+
+def require_real_time(recording: Recording) -> None:
+    """Refuse footage that states no rate, or that its name, tags or own GPS show to be sped up."""
+    speed, video = recording.unknown_speed, recording.path
+    if video and not (speed or recording.pace):
+        log = GpsLogs(None, [video]).own_log(video) or embedded_log(recording)
+        if log and time_lapse_pace(log, video, recording, camera_time_s(video, recording)) > 1:
+            speed = "time_lapse"
+    if why := UNKNOWN_SPEEDS.get(speed):
+        raise InputError(f"{recording.name}: {why}. Give the rate it was taken at as --frame-rate.")
 
 
 def _any_as_written(log: Log, videos: Videos) -> bool:

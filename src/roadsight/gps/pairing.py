@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -40,6 +41,10 @@ class LogFinder:
         self._files = [one for one in given if not one.is_dir() and one not in self.given_cards]
         self._places = {video: place for place, video in enumerate(videos)}
         self._stems = {stem for video in videos for stem in _log_stems(video)}
+        self._namesakes: dict[tuple[str, Path], set[Path]] = defaultdict(set)
+        for video, folder in zip(videos, map(_folder_of, videos), strict=True):
+            for above in (folder, *folder.parents):
+                self._namesakes[video.stem.lower(), above].add(folder)
         self._by_stem: dict[str, list[Path]] = {}
         for path in self._files:
             self._by_stem.setdefault(path.stem, []).append(path)
@@ -49,17 +54,18 @@ class LogFinder:
 
     def given_for(self, video: Path) -> tuple[Path | None, bool]:
         """Return the log that the user meant for this video, and whether others share it."""
-        files, named = self._files, self._by_stem.get(video.stem, [])
+        files = self._files
+        named = [log for log in self._by_stem.get(video.stem, []) if self._may_be_of(log, video)]
         if len(named) == 1:
-            return named[0], False
+            return named[0], len(self._owners(named[0], video)) > 1
         if files and (named or not self._any_named):
             if len(files) == len(self._places):
                 return files[self._places[video]], False
             if len(files) == 1:
                 return files[0], True
-        return self._named_like(video, self._folders), False
+        return self._named_like(video, self._folders)
 
-    def beside(self, video: Path) -> Path | None:
+    def beside(self, video: Path) -> tuple[Path | None, bool]:
         return self._named_like(video, self._around(video.parent))
 
     def unnamed_near(self, video: Path) -> list[Path]:
@@ -73,17 +79,35 @@ class LogFinder:
         files = (path for one in above for path in self._files_in(one))
         return [path for path in files if path.match(card_log.PATTERN)]
 
-    def _named_like(self, video: Path, folders: Sequence[Path]) -> Path | None:
+    def _named_like(self, video: Path, folders: Sequence[Path]) -> tuple[Path | None, bool]:
         paths = (
             path
             for folder in folders
             for suffix in SUFFIXES
             for stem in _log_stems(video)[: 3 if suffix == ".gps" else 2]
             for path in self._listing(folder).get(stem + suffix, [])
+            if self._may_be_of(path, video)
         )
-        # Where case matters, drive.gpx is not the log of Drive.mp4 if that has its own.
-        exact_first = sorted(paths, key=lambda path: not path.name.startswith(video.stem[:-1]))
-        return next(filter(_is_log, exact_first), None)
+
+        def rank(path: Path) -> tuple[bool, int]:
+            # Where case matters, drive.gpx is not the log of Drive.mp4 if that has its own.
+            return not path.name.startswith(video.stem[:-1]), -_nearness(path, _folder_of(video))
+
+        log = next(filter(_is_log, sorted(paths, key=rank)), None)
+        return log, log is not None and len(self._owners(log, video)) > 1
+
+    def _may_be_of(self, log: Path, video: Path) -> bool:
+        return _folder_of(video) in self._owners(log, video)
+
+    def _owners(self, log: Path, video: Path) -> set[Path]:
+        """Cameras reuse names. Of the folders with a video so named, those nearest the log."""
+        own = _folder_of(log)
+        below = (self._namesakes.get((video.stem.lower(), one)) for one in (own, *own.parents))
+        folders = next(filter(None, below), {_folder_of(video)})
+        if own in folders:
+            return {own}
+        most = max(_nearness(log, folder) for folder in folders)
+        return {folder for folder in folders if _nearness(log, folder) == most}
 
     def _folders_around(self, folder: Path) -> list[Path]:
         above = [folder, *folder.parents]
@@ -107,6 +131,15 @@ class LogFinder:
 
     def _files_in(self, folder: Path) -> list[Path]:
         return [path for paths in self._listing(folder).values() for path in paths]
+
+
+def _folder_of(file: Path) -> Path:
+    return Path(os.path.normpath(file.absolute())).parent
+
+
+def _nearness(log: Path, folder: Path) -> int:
+    """Names count wherever they stand, so that logs/van2 is near videos/van2."""
+    return len(set(_folder_of(log).parts) & set(folder.parts))
 
 
 def _listing(folder: Path) -> dict[str, list[Path]]:

@@ -15,7 +15,7 @@ import cv2
 
 from roadsight import __version__
 from roadsight.core.devices import usable_cores
-from roadsight.core.errors import InputError, RoadsightError, as_utf8, cause_of, warn
+from roadsight.core.errors import InputError, RoadsightError, as_utf8, cause_of
 from roadsight.core.model import Pixels
 from roadsight.core.parallel import read_ahead
 from roadsight.core.storage import json_digest
@@ -110,7 +110,7 @@ class Worker:
             "created_s": video.created_s,
             "unknown_speed": video.unknown_speed,
             "pace": video.pace,
-            "embedded_gps": _embedded_gps(video),
+            "embedded_gps": log.as_plain() if (log := embedded_log(video)) else None,
         }
 
     def _windows(self, piece: Piece) -> list[Row]:
@@ -151,15 +151,6 @@ def _blaming(file: SourceFile) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"{file.location}: it cannot be read ({cause_of(error)}).") from None
-
-
-def _embedded_gps(video: Recording) -> dict[str, Any] | None:
-    try:
-        log = embedded_log(video)
-    except Exception as error:  # the scores stand without it
-        warn(f"{video.name}: the GPS inside it cannot be read ({error}).")
-        return None
-    return log.as_plain() if log else None
 
 
 def thumbnail(pixels: Pixels, shape: Size) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from roadsight.core.errors import warn
 from roadsight.gps.embedded import blackvue, camm, exiftool, gopro, novatek, subtitles, tesla
 from roadsight.gps.embedded.source import Source
 from roadsight.gps.track import Log
@@ -15,7 +16,11 @@ def embedded_log(recording: Recording) -> Log | None:
     """Return the GPS inside a video, or None if none is found."""
     if recording.path is None or recording.is_still:
         return None
-    return read_embedded(recording.path)
+    try:
+        return read_embedded(recording.path)
+    except Exception as error:  # the pictures are of use without it
+        warn(f"{recording.name}: the GPS inside it cannot be read ({error}).")
+        return None
 
 
 def read_embedded(video: Path) -> Log | None:
