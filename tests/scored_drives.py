@@ -29,7 +29,7 @@ def together(*drives):
 
 def save(scores, out, videos=None):
     """Write the table and the record as `score` does, with no model's work."""
-    origin = Origin.of(find_sources(videos), out, "starter", "") if videos else Origin()
+    origin = Origin.of(find_sources(videos), {}, out, "starter", "") if videos else Origin()
     out.mkdir(parents=True)
     (out / "run.json").write_bytes(run_record(origin, {}, []))
     (out / "scores.csv").write_bytes(table_bytes(scores))

@@ -9,7 +9,9 @@ from scored_drives import drive, joined_counters, save, together
 import roadsight
 from roadsight.recordings.clip_folders import clips_by_item, read_clip_lists
 from roadsight.recordings.video import Video
-from roadsight.scoring.stimuli import choose_by_load
+from roadsight.scoring.locate import FootageFinder
+from roadsight.scoring.saved import read_results
+from roadsight.scoring.stimuli import choose_by_load, clip_list, save_clips
 
 
 def loads(scores, strategy, count, per_drive=None):
@@ -70,3 +72,34 @@ def test_only_the_videos_given_are_chosen_from(tmp_path):
     ):
         with pytest.raises(roadsight.InputError, match=words):
             roadsight.clips(videos, **options)
+
+
+@pytest.fixture(scope="module")
+def joined(tmp_path_factory):
+    """No window starts in the second file."""
+    card = tmp_path_factory.mktemp("card")
+    write_counter(card / "0.mp4", 50, 10)
+    write_counter(card / "1.mp4", 10, 10)
+    results = tmp_path_factory.mktemp("results")
+    return card, results, roadsight.score(card, out=results, join=True, report=False)
+
+
+@pytest.mark.parametrize("given", ["folder", "filtered rows"])
+def test_a_clip_runs_on_into_a_file_that_no_row_names(joined, tmp_path, given):
+    card, results, scores = joined
+    scores = results if given == "folder" else scores[scores["start_s"] == 4]
+    rows = read_results(scores)
+    save_clips(tmp_path, clip_list(rows.windows.tail(1), ["0.mp4"]), FootageFinder(rows, card))
+    frames = Video(tmp_path / "0_00004000.mp4").read(np.arange(20) / 10).pixels
+    assert read_counter(frames) == [*range(40, 50), *range(10)]
+
+
+def test_a_window_needs_all_of_its_files(joined):
+    card, results, _ = joined
+    assert FootageFinder(read_results(results), card / "0.mp4").is_given().tolist() == [1, 1, 0]
+
+
+def test_rows_of_a_data_frame_keep_their_frame_rate(tmp_path):
+    scores = roadsight.score(write_counter(tmp_path / "a.mp4", 50, 10), frame_rate=5)
+    drive = FootageFinder(read_results(scores[1:2])).recording("a.mp4", 2, 4)
+    assert read_counter(drive.read([2, 3]).pixels) == [10, 15]

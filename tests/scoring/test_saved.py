@@ -90,7 +90,7 @@ def test_what_is_not_results_is_named(scored, tmp_path):
         )
         with pytest.raises(roadsight.InputError, match="line 3"):
             read_results(tmp_path / "a.csv")
-    for text, words in ((json.dumps({"version": 2}), "newer roadsight"), ("[", "damaged")):
+    for text, words in ((json.dumps({"version": 3}), "newer roadsight"), ("[", "damaged")):
         (scored / "run.json").write_text(text)
         with pytest.raises(roadsight.InputError, match=words):
             read_results(scored)

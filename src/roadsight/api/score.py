@@ -54,7 +54,7 @@ def score(
 
     A video that cannot be read, or a log in `gps` that cannot be used, is named in a warning and
     in `attrs["failures"]`. If no video can be read, that is an error.
-    `video` is a path below `attrs["folder"]`.
+    `video` is a path below `attrs["folder"]`, and `attrs["run"]` lets `view` and `clips` find it.
 
     Args:
         videos: files, folders, s3:// URLs or recordings.
@@ -86,7 +86,7 @@ def score(
         logs.place(results, worker.open)
     scores = complete_windows(results.windows, results.drives, results.tracks, join=join)
     results.windows = scores
-    results.origin = Origin.of(files, out, model, worker.model.fingerprint)
+    results.origin = Origin.of(files, results.drives, out, model, worker.model.fingerprint)
     for notice in results.notices():
         warn(notice)
     if out is not None:
@@ -98,6 +98,7 @@ def score(
             page["report.html"] = score_report(results, footage, synthetic=synthetic)
         publish(out, "score", page | results.files(parquet=parquet, subtitles=subtitles))
     scores.attrs = {"failures": results.failures, "folder": shared_folder(files)}
+    scores.attrs["run"] = results.record.decode()  # as text, since pandas copies attrs at each step
     return scores
 
 

@@ -41,8 +41,16 @@ class FootageFinder:
         self._opening: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def is_given(self) -> np.ndarray:
-        """For each window, whether its file is among `videos`."""
-        return self._file_names().isin(list(self._given or ())).to_numpy()
+        """For each window, whether all of its files are among `videos`."""
+        windows, given = self._windows, self._given or {}
+        is_given = self._file_names().isin(list(given))
+        for video in self._origin.joined.keys() & set(windows["video"][is_given]):
+            rows = self.rows(video)
+            for name, start_s, end_s in self.files(video):
+                if name not in given:
+                    touches = (rows["start_s"] < end_s) & (rows["end_s"] > start_s)
+                    is_given[rows.index[touches]] = False
+        return is_given.to_numpy()
 
     def rows(self, video: str) -> pd.DataFrame:
         code = self._windows["video"].cat.categories.get_loc(video)
@@ -51,6 +59,8 @@ class FootageFinder:
 
     def files(self, video: str) -> list[tuple[str, float, float]]:
         """The name of each file of a drive, and its start and end in the drive."""
+        if joined := self._origin.joined.get(video):
+            return [(name, round(start_s, 3), round(end_s, 3)) for name, start_s, end_s in joined]
         rows = self.rows(video)
         end_s = float(rows["end_s"].max())
         if "file" not in rows:
@@ -135,6 +145,7 @@ class FootageFinder:
     def _by_scored_name(self, files: list[SourceFile]) -> dict[str, list[SourceFile]]:
         """A file has the longest name that ends its path, or else the only one that ends alike."""
         names, by_ending = set(self._file_names().cat.categories), defaultdict(list)
+        names |= {file[0] for drive in self._origin.joined.values() for file in drive}
         for name in names:
             by_ending[PurePosixPath(name).name].append(name)
         found = defaultdict(list)

@@ -2,16 +2,18 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from roadsight.core.errors import InputError
 from roadsight.core.file_systems import absolute, is_remote
 from roadsight.core.storage import PathLike
+from roadsight.scoring.drives import Drive
 from roadsight.scoring.sources import SourceFile, shared_folder
 
 RUN_FILE = "run.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,17 @@ class Origin:
     model: str | None = None
     fingerprint: str | None = None
     frame_rate: float | None = None
+    joined: dict[str, list[tuple[str, float, float]]] = field(default_factory=dict)
+    """By drive of several files, the name of each and its start and end. Version 1 had none."""
 
     @classmethod
     def of(
-        cls, files: list[SourceFile], out: PathLike | None, model: object, fingerprint: str
+        cls,
+        files: list[SourceFile],
+        drives: Mapping[str, Drive],
+        out: PathLike | None,
+        model: object,
+        fingerprint: str,
     ) -> "Origin":
         folder = shared_folder(files)
         folders = [folder] * bool(folder)
@@ -49,7 +58,15 @@ class Origin:
             model if isinstance(model, str) else None,
             fingerprint,
             files[0].frame_rate,
+            {
+                name: [(file.survey.file.name, file.start_s, file.end_s) for file in drive]
+                for name, drive in drives.items()
+                if len(drive) > 1
+            },
         )
+
+
+RunRecord = tuple[Origin, dict[str, object], list[float]]
 
 
 def run_record(origin: Origin, card: dict[str, object], quantiles: list[float]) -> bytes:
@@ -58,13 +75,13 @@ def run_record(origin: Origin, card: dict[str, object], quantiles: list[float]) 
     return json.dumps({"version": FORMAT_VERSION, **record}).encode()
 
 
-def read_run_record(path: Path) -> tuple[Origin, dict[str, object], list[float]]:
-    if not path.is_file():
+def read_run_record(text: bytes | str | None, name: object) -> RunRecord:
+    if text is None:
         return Origin(), {}, []
     try:
-        record = json.loads(path.read_bytes())
+        record = json.loads(text)
         if record["version"] <= FORMAT_VERSION:
             return Origin(**record["origin"]), record["card"], record["rating_quantiles"]
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: the file is damaged. Delete it, or score again.") from None
-    raise InputError(f"{path}: these results are from a newer roadsight; upgrade to open them.")
+        raise InputError(f"{name}: the record is damaged. Delete it, or score again.") from None
+    raise InputError(f"{name}: these results are from a newer roadsight; upgrade to open them.")

@@ -63,10 +63,13 @@ class Results:
     def places(self) -> pd.DataFrame:
         return demanding_places(self.windows) if "latitude" in self.windows else pd.DataFrame()
 
+    @property
+    def record(self) -> bytes:
+        return run_record(self.origin, self.card, self.rating_quantiles.tolist())
+
     def files(self, *, parquet: bool, subtitles: bool = False) -> dict[str, bytes]:
         """By name. scores.csv comes last, since it marks a finished run."""
-        files = {"drives.csv": table_bytes(self.summary)}
-        files[RUN_FILE] = run_record(self.origin, self.card, self.rating_quantiles.tolist())
+        files = {"drives.csv": table_bytes(self.summary), RUN_FILE: self.record}
         if parquet:
             files["scores.parquet"] = self.windows.to_parquet(index=False)
         if subtitles:

@@ -1,5 +1,6 @@
 """Reading results back from the folder that `score` wrote."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from pyarrow import csv
 from roadsight.core.errors import InputError
 from roadsight.core.file_systems import is_remote
 from roadsight.core.storage import PathLike
-from roadsight.scoring.origin import RUN_FILE, Origin, read_run_record
+from roadsight.scoring.origin import RUN_FILE, read_run_record
 from roadsight.scoring.results import Results
 from roadsight.tables.reader import TableSource, read_table
 from roadsight.tables.writer import FORMULA_START
@@ -29,10 +30,12 @@ def read_results(source: TableSource) -> Results:
     Text columns are categories and times have no zone. Rows are in order within each drive.
     """
     if isinstance(source, pd.DataFrame):
-        origin = Origin([folder] if (folder := source.attrs.get("folder")) else [])
-        return Results({}, np.array([]), _in_order(_read_any(source)), origin=origin)
+        origin, card, quantiles = read_run_record(source.attrs.get("run"), 'attrs["run"]')
+        origin = replace(origin, folders=[folder] if (folder := source.attrs.get("folder")) else [])
+        return Results(card, np.array(quantiles), _in_order(_read_any(source)), origin=origin)
     path = _table_path(source)
-    origin, card, quantiles = read_run_record(path.with_name(RUN_FILE))
+    run = path.with_name(RUN_FILE)
+    origin, card, quantiles = read_run_record(run.read_bytes() if run.is_file() else None, run)
     windows = _read_as_written(path)
     windows = _in_order(_read_any(path) if windows is None else windows)
     return Results(card, np.array(quantiles), windows, origin=origin, folder=path.absolute().parent)
