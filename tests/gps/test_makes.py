@@ -5,6 +5,7 @@ import math
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 import dashcams
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_drives import metres_north, write_drive
 
+import roadsight
 from roadsight.core.errors import InputError, RoadsightWarning
 from roadsight.gps.align import GpsLogs
 from roadsight.gps.card_log import read_card_log
@@ -280,3 +282,10 @@ def test_any_listing_from_exiftool_gives_fixes_or_none(lines):
     assert_on_earth(
         exiftool.parse("\n".join(f"[Doc{n}]  {tag} : {text}" for n, tag, text in lines))
     )
+
+
+def test_explain_and_watch_refuse_what_gps_shows_to_be_a_time_lapse(dated_video):
+    dashcams.novatek(dated_video, fixes(10 * SECONDS))
+    for run in (partial(roadsight.explain, at_s=0), roadsight.watch):
+        with pytest.raises(roadsight.InputError, match="time-lapse"):
+            run(dated_video)

@@ -153,7 +153,7 @@ def test_an_mjpeg_camera_is_timed_by_when_its_frames_come():
 
 def test_a_recorded_stream_that_states_no_rate_needs_one(ffmpeg, video, offline, tmp_path):
     subprocess.run([ffmpeg, "-v", "error", "-i", video, tmp_path / "a.mjpeg"], check=True)
-    with pytest.raises(roadsight.InputError, match="give --frame-rate"):
+    with pytest.raises(roadsight.InputError, match=r"states no frame rate.* --frame-rate"):
         next(roadsight.watch(tmp_path / "a.mjpeg"))
     assert loads(roadsight.watch(tmp_path / "a.mjpeg", frame_rate=10)).keys() == offline.keys()
 
@@ -192,3 +192,20 @@ def test_a_macs_camera_is_asked_for_a_rate_it_has_and_polled(video, monkeypatch)
         patch.setattr(av, "open", connect)
         stamps_s = [arrival.stamp_s for arrival in islice(LiveSource("0").arrivals(), 5)]
     assert stamps_s == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("slow.mp4", "-r 1"),
+        ("dropped.avi", r"-vf select=mod(n\,5) -vsync 0 -c:v mpeg4 -q:v 2"),
+        ("reordered.avi", "-c:v libx264 -bf 2"),
+    ],
+)
+def test_sparse_or_unstamped_frames_are_timed_as_they_are_offline(
+    ffmpeg, video, tmp_path, name, options
+):
+    path = tmp_path / name
+    subprocess.run([ffmpeg, "-v", "error", "-i", video, *options.split(), path], check=True)
+    live, offline = loads(roadsight.watch(path, hop_s=2)), roadsight.score(path)["load"]
+    assert [live[0], live[2]] == offline[:2].tolist()

@@ -101,7 +101,7 @@ def clips(
     if strategy in _BY_LOAD or per_drive:
         option = f"--strategy {strategy}" if strategy in _BY_LOAD else "--per-drive"
         raise InputError(f"{option} needs --scores, a folder that `score` wrote.")
-    counter = choose_counter(detector, device)
+    counter, videos = choose_counter(detector, device), as_list(videos)
     if not (opened := {one.name: one for one in open_recordings(videos, frame_rate)}):
         raise InputError("no video was given.")
     drives = dict(zip(opened, drive_names(list(opened)), strict=True))
@@ -109,7 +109,8 @@ def clips(
     labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
         warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
-    tracks = _real_time_tracks(list(opened.values()), gps, gps_offset_s)
+    roots = [Path(one) for one in videos if isinstance(one, PathLike)]
+    tracks = _real_time_tracks(list(opened.values()), gps, gps_offset_s, roots)
     opened = {name: opened[name] for name in tracks}
     found = {
         name: find_sequences(
@@ -136,12 +137,12 @@ def clips(
 
 
 def _real_time_tracks(
-    videos: list[Recording], gps: GpsPaths, offset_s: float | None
+    videos: list[Recording], gps: GpsPaths, offset_s: float | None, roots: list[Path]
 ) -> dict[str, Track | None]:
     """By name, for the videos in which two seconds are two real seconds."""
     paths = {video.name: video.path or Path(video.name) for video in videos}
     timed = {paths[video.name]: video for video in of_known_speed(videos)}
-    if not (tracks := GpsLogs(gps, list(paths.values()), offset_s).tracks(timed)):
+    if not (tracks := GpsLogs(gps, list(paths.values()), offset_s, roots).tracks(timed)):
         raise InputError(f"{name_some(paths)}: none is in real time, so give --frame-rate.")
     return {name: tracks[path] for name, path in paths.items() if path in tracks}
 

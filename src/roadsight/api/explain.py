@@ -13,13 +13,14 @@ from roadsight.core.errors import InputError
 from roadsight.core.model import VideoModel
 from roadsight.core.storage import PathLike, json_bytes
 from roadsight.features.windows import window_frames
+from roadsight.gps.align import require_real_time
 from roadsight.load.model import LoadModel
 from roadsight.occlusion.cuboids import Triple, even_grid
 from roadsight.occlusion.explanation import Explanation, explain_window, window_start_s
 from roadsight.outputs.checks import check_output_folder
 from roadsight.outputs.record import publish
 from roadsight.privacy.blur import blurred_clip
-from roadsight.recordings.base import UNKNOWN_SPEEDS, Recording
+from roadsight.recordings.base import Recording
 from roadsight.recordings.open import Source, open_recording
 from roadsight.recordings.writer import encode_video
 from roadsight.reports.heat import colour_limit, overlay, with_legend
@@ -70,8 +71,7 @@ def explain(
 def _why(recording: Recording, model: VideoModel, at_s: float) -> str:
     """The window's reasons in words. A window that gets no score gets no map."""
     spec = model.spec
-    if why := UNKNOWN_SPEEDS.get(recording.unknown_speed):
-        raise InputError(f"{recording.name}: {why}. Give the rate it was taken at as --frame-rate.")
+    require_real_time(recording)
     if is_too_short(recording.duration_s, spec.duration_s) and not recording.is_still:
         raise InputError(
             f"{recording.name}: it lasts {recording.duration_s:g} s, and the model reads "

@@ -6,9 +6,11 @@ from roadsight.core import defaults
 from roadsight.core.arguments import public
 from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
+from roadsight.gps.align import require_real_time
 from roadsight.load.model import LoadModel
 from roadsight.recordings.live import LiveSource
 from roadsight.recordings.open import check_frame_rate
+from roadsight.recordings.video import Video
 from roadsight.scoring.live.alerts import HighLoadAlert
 from roadsight.scoring.live.events import Event, live_events
 from roadsight.scoring.window import check_hop
@@ -45,4 +47,7 @@ def watch(
         raise InputError(f"the stall time must be from 0.1 to 3600 seconds, not {stall_s}.")
     alert = HighLoadAlert(threshold, hysteresis)
     live = LiveSource(str(source), realtime, stall_s, frame_rate)
-    return live_events(live, LoadModel.load(model, device=device), alert, hop_s)
+    opened = LoadModel.load(model, device=device)
+    if live.path:
+        require_real_time(Video(live.path, frame_rate))
+    return live_events(live, opened, alert, hop_s)

@@ -154,9 +154,12 @@ class Recording(ABC):
             )
 
     def window(self, spec: InputSpec, start_s: float) -> Pixels:
-        """Return what a model reads of the window that starts at `start_s`."""
+        """Return what a model reads of the window that starts at `start_s`, if it is whole."""
         self.require_cameras(spec.cameras)
         frames = self.seen_by(spec).read(np.add(start_s, spec.times_s), spec.size)
+        end_s = min(start_s + spec.duration_s, self.duration_s)
+        if frames.damaged.any() or not self.is_intact(start_s, end_s):
+            raise InputError(f"{self.name}: the window at {start_s:g} s is damaged or has a gap.")
         return frames.pixels[:, : spec.cameras]
 
     def seen_by(self, spec: InputSpec) -> "Recording":

@@ -33,6 +33,7 @@ _CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 _STREAM_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp", "fflags": "-genpts"}
 _CONNECT_TIMEOUT_S = 10.0
 _MOST_LAG_S = 1.0
+_MOST_REORDERED = 17
 _IDLE_S = 0.01
 _RETRY_S = 0.002
 _LONGEST_SEGMENT_S = 20.0
@@ -43,6 +44,8 @@ _FLOOD_FRAMES, _FLOOD_S = 120, 0.9
 class Arrival(NamedTuple):
     stamp_s: float
     """On the source's own clock, which may jump."""
+    period_s: float
+    """The usual time between frames."""
     picture: av.VideoFrame
     size: Size
     """Upright, in square pixels."""
@@ -79,16 +82,23 @@ class LiveSource:
         return "standard input" if self.kind == "pipe" else self.address
 
     @property
+    def path(self) -> Path | None:
+        """The file, if it is one video."""
+        if self.kind != "file" or self.address.lower().endswith(".m3u8"):
+            return None
+        if not Path(self.address).is_file():
+            raise InputError(f"{self.name}: {why_no_file(Path(self.address))}")
+        return Path(self.address)
+
+    @property
     def keeps_time(self) -> bool:
         """Whether frames go by whether or not they are read."""
         return self.kind != "file" or self.realtime
 
     def arrivals(self) -> Generator[Arrival, None, None]:
         """Connect once, and yield frames until the source ends or raises `av.FFmpegError`."""
-        if self.kind == "file" and not self.address.lower().endswith(".m3u8"):
-            if not Path(self.address).is_file():
-                raise InputError(f"{self.name}: {why_no_file(Path(self.address))}")
-            with open_picture_stream(Path(self.address)) as (container, stream):
+        if self.path:
+            with open_picture_stream(self.path) as (container, stream):
                 yield from self._decode(container, stream)
         else:
             with self._connect() as container:
@@ -112,16 +122,12 @@ class LiveSource:
     def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[Arrival]:
         period_s = 1 / float(self.frame_rate or stream.guessed_rate or 25)
         by_arrival = not self.frame_rate and states_no_rate(container, stream)
-        if by_arrival and self.kind == "file":
-            raise self._no_rate()
         # A playlist's video comes seconds at a time, and is played out as a player would.
         in_bursts = container.format.name in PLAYLISTS
-        pace, damaged, skipping, shown = (
-            _Pace(self.realtime or in_bursts, catch_up=in_bursts),
-            False,
-            False,
-            0,
-        )
+        pace = _Pace(self.realtime or in_bursts, catch_up=in_bursts)
+        damaged = skipping = False
+        # Where pictures have no times, they take those of their packets in turn.
+        fed_s: deque[float] = deque(maxlen=_MOST_REORDERED)
         packets, arriving = self._packets(container, stream), _ArrivalClock()
         for number, packet in enumerate(packets):
             if by_arrival:
@@ -136,22 +142,23 @@ class LiveSource:
             # Decoding cannot keep up, so give up frames until it can start afresh.
             skipping = not packet.is_keyframe and (skipping or lag_s > _MOST_LAG_S)
             if skipping and packet.size:
-                shown += 1
                 pace.start_waiting()
                 continue
             arrived = time.monotonic()
             try:
                 pictures = packet.decode()
+                fed_s.append(due_s)
             except av.FFmpegError:
                 pictures, damaged = [], True
             damaged = damaged or packet.is_corrupt
             for picture in pictures:
                 damaged = picture.is_corrupt or (damaged and not picture.key_frame)
                 counted = self.frame_rate or picture.time is None or container.format.name == "avi"
-                stamp_s = due_s if by_arrival else shown * period_s if counted else picture.time
+                in_turn_s = fed_s.popleft() if fed_s else due_s
+                stamp_s = due_s if by_arrival else in_turn_s if counted else picture.time
                 if not by_arrival or arriving.has_begun:
-                    yield Arrival(stamp_s, picture, upright_size(picture, stream), damaged, arrived)
-                shown += 1
+                    size = upright_size(picture, stream)
+                    yield Arrival(stamp_s, period_s, picture, size, damaged, arrived)
             pace.start_waiting()
 
     def _packets(self, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:

@@ -40,7 +40,7 @@ class WindowCollector:
         """Yield the windows that this frame completes."""
         previous, self._previous = self._previous, arrival
         step_s = arrival.stamp_s - previous.stamp_s if previous else 0.0
-        if not (previous and self._connected) or step_s < 0 or is_gap(step_s, 0):
+        if not (previous and self._connected) or step_s < 0 or is_gap(step_s, arrival.period_s):
             self._restart(previous, arrival)
             return
         before_s, now_s = previous.stamp_s - self._zero_s, arrival.stamp_s - self._zero_s
