@@ -14,6 +14,7 @@ from roadsight.driver.dataset import Dataset, Role, split_roles
 from roadsight.driver.metrics import score_controls
 from roadsight.driver.model import DriverModel
 from roadsight.driver.sampling import window_starts
+from roadsight.driver.schooling import checksum
 
 CPU = torch.device("cpu")
 
@@ -43,7 +44,7 @@ def test_the_split_is_by_stretches_in_the_stated_shares(frames):
 
 
 def test_no_window_spans_a_gap_a_damaged_frame_two_logs_or_two_roles(model):
-    logs = [ToyDrive(20, gap_s=(4, 5), damaged_s=12), ToyDrive(20)]
+    logs = [ToyDrive(20, gap_s=(4, 5), damaged_s=12), ToyDrive(20, seed=1)]
     with pytest.warns(RoadsightWarning, match="skipped 1 of 380"):
         data = Dataset(logs, model)
     with closing(data):
@@ -95,3 +96,17 @@ def test_scores_of_known_predictions():
     truth["throttle"][:] = 0.3
     metrics = score_controls(predicted, truth, {"steer": 0.0, "throttle": 0.3})
     assert (metrics["throttle_status"], metrics["throttle_r2"]) == ("constant", None)
+
+
+def test_a_log_that_repeats_another_holds_out_nothing_that_was_learnt(model):
+    with closing(Dataset([ToyDrive(20), ToyDrive(30)], model)) as data:
+        held_out = data.starts[Role.HELD_OUT][:, None] + np.arange(20)
+        learnt = data.checksums[data.roles != Role.HELD_OUT]
+        assert len(held_out) and not np.isin(data.checksums[held_out], learnt).any()
+
+
+def test_frames_that_training_skips_count_as_seen():
+    drive, slow = ToyDrive(40), DriverModel(size=SIZE, frame_rate=10)
+    with closing(Dataset([drive], slow)) as data:
+        every = [checksum(frame.pixels) for frame in drive.frames_at(np.arange(800) / 20)]
+        assert (np.isin(every, data.seen) == np.repeat(data.roles != Role.HELD_OUT, 2)).all()

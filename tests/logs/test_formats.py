@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from roadsight.core.errors import InputError, RoadsightWarning
-from roadsight.recordings.open import open_logs, open_recording
+from roadsight.recordings.open import open_logs, open_recording, open_recordings
 from roadsight.recordings.writer import write_video
 
 
@@ -160,6 +160,7 @@ def test_a_table_takes_the_video_with_its_name(tmp_path):
     [
         (1.7e9 + np.arange(30), 0, "seconds from the video's first frame"),
         (100 * np.arange(30), 0, "seconds from the video's first frame"),
+        (np.arange(30), 0, "seconds from the video's first frame"),
         (np.arange(30) / 10, 1500, "neutral value"),
         ([0], 0, "too short"),
     ],
@@ -180,4 +181,61 @@ def test_videos_of_unequal_length_are_refused(tmp_path):
 
 def test_an_unknown_layout_lists_the_known_ones(tmp_path):
     with pytest.raises(InputError, match=r"unknown layout.*Donkeycar"):
+        open_recording(tmp_path)
+
+
+def two_drives(folder):
+    for name, grey in (("a", 50), ("b", 200)):
+        save_video(folder / f"{name}.mp4", grey)
+        save_controls(folder / f"{name}.csv", np.arange(30) / 10)
+
+
+def test_one_drives_video_is_not_paired_with_anothers_table(tmp_path, monkeypatch):
+    two_drives(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    logs = open_logs(["a.mp4", "b.csv"])
+    assert [(log.name, log.read([0]).pixels.min() > 190) for log in logs] == [
+        ("a.csv", False),
+        ("b.csv", True),
+    ]
+    assert len(open_logs(["a.csv", tmp_path / "a.csv", "a.mp4"])) == 1
+
+
+def test_a_probed_video_comes_with_its_controls_but_not_its_gps(tmp_path):
+    two_drives(tmp_path)
+    (tmp_path / "b.csv").write_text("time_s,lat,lon\n0,50,4\n")
+    logs = open_recordings([*tmp_path.glob("a.*"), tmp_path / "b.mp4"], video_logs=True)
+    assert [bool(log.signals) for log in logs] == [True, False]
+
+
+def test_predictions_are_not_taken_for_a_log(tmp_path):
+    save_video(tmp_path / "a.mp4", 50)
+    (tmp_path / "a.csv").write_text("time_s,steer,throttle,steer_1\n0,1,1,1\n1,1,1,1\n")
+    assert [log.signals for log in open_logs([tmp_path, tmp_path / "a.mp4"])] == [{}, {}]
+    save_controls(tmp_path / "logged.csv", np.arange(30) / 10)
+    assert open_recording(tmp_path).name == "logged.csv"
+
+
+def test_raw_video_is_matched_with_a_table_only_at_a_known_rate(tmp_path):
+    (tmp_path / "a.mjpeg").write_bytes(
+        30 * cv2.imencode(".jpg", np.zeros((16, 16, 3), "u1"))[1].tobytes()
+    )
+    save_controls(tmp_path / "a.csv", np.arange(30) / 10)
+    with pytest.raises(InputError, match="states no frame rate"):
+        open_logs([tmp_path])
+    assert open_recording(tmp_path, frame_rate=10).duration_s == pytest.approx(3)
+
+
+def test_a_clock_that_starts_again_is_refused_but_sorted_rows_are_not(tmp_path):
+    save_video(tmp_path / "a.mp4", 50, frames=100)
+    times_s = np.arange(100) / 10
+    for order in (
+        times_s[::-1],
+        np.roll(times_s, 40),
+        np.r_[times_s[:20], times_s[60:], times_s[20:60]],
+    ):
+        save_controls(tmp_path / "a.csv", order)
+        assert np.allclose(open_recording(tmp_path).stretches, [(0, 10)])
+    save_controls(tmp_path / "a.csv", [*times_s, *(times_s[:30] + 0.03)])
+    with pytest.raises(InputError, match="starts again"):
         open_recording(tmp_path)

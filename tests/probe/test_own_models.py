@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper
 from probe.known_models import Drift, wrap
 from torch import nn
+from toy_drives import ToyDrive
 
 import roadsight
 from roadsight import InputError
@@ -160,3 +161,38 @@ def test_a_module_without_gradients_is_probed_without_its_units():
     result = roadsight.probe(wrap(network, ["red"]), Drift(), windows=12, speeds=[2])
     assert result.verdicts["red"].rests_on == "appearance"
     assert any("cannot be run with gradients" in why for why in result.skipped)
+
+
+@pytest.mark.parametrize("steer", ["steer", "Steer", "steering"])
+def test_an_output_whose_name_matches_is_read_under_that_name(steer):
+    class Named(nn.Module):
+        def forward(self, pixels):
+            return {"throttle": torch.full((1, 1), 0.5), steer: torch.full((1, 1), -0.25)}
+
+    shape = {"frames": 1, "height": 8, "width": 8, "layout": "NCHW"}
+    model = roadsight.TorchModel(Named(), outputs=["steer", "throttle"], **shape)
+    outputs = model.predict(np.zeros((1, 1, 1, 8, 8, 3), np.uint8))
+    assert (outputs["steer"].item(), outputs["throttle"].item()) == (-0.25, 0.5)
+
+
+class LastFrame(nn.Module):
+    def forward(self, pixels):
+        return pixels[:, -1, :, :4].mean((1, 2, 3))
+
+
+def last_frame(**times):
+    return roadsight.TorchModel(
+        LastFrame(), height=8, width=8, layout="NTCHW", outputs="x", **times
+    )
+
+
+@pytest.mark.parametrize("times", [{"frames": 1}, {"times_s": [0, 0.1, 0.3]}])
+def test_the_last_frame_of_a_model_with_no_rate_is_explained(tmp_path, times):
+    result = roadsight.explain(ToyDrive(5), at_s=1, model=last_frame(**times), out=tmp_path)
+    assert np.isfinite(result.map).all() and result.map.any()
+
+
+@pytest.mark.parametrize("fault", [{"gap_s": (2, 3)}, {"damaged_s": 2.5}])
+def test_footage_that_is_not_there_is_not_explained(fault):
+    with pytest.raises(InputError, match="damaged or has a gap"):
+        roadsight.explain(ToyDrive(5, **fault), at_s=2.5, model=last_frame(frames=1))

@@ -1,6 +1,5 @@
 """Training, evaluating, running and exporting driving networks, and letting them drive."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +28,8 @@ from roadsight.outputs.checks import (
 )
 from roadsight.outputs.record import publish
 from roadsight.recordings.base import Recording
-from roadsight.recordings.find import files_in
 from roadsight.recordings.logs.donkey import is_tub
-from roadsight.recordings.logs.videos import TABLE_SUFFIXES, table_for
+from roadsight.recordings.logs.videos import TABLE_SUFFIXES, table_for, tables_in
 from roadsight.recordings.open import Source, Sources, of_known_speed, open_logs, open_recording
 from roadsight.simulator.courses import require_length
 from roadsight.tables.writer import table_bytes, write_table
@@ -229,13 +227,8 @@ def _own_table(log: Source) -> list[Path]:
     """The files that hold the controls of a log that is given as a folder or a video."""
     if isinstance(log, Recording) or is_tub(path := Path(log)):
         return []
-    tables = files_in(path, {*TABLE_SUFFIXES, ".txt"}) if path.is_dir() else [table_for(path)]
-    return [table for table in tables if table and not _holds_predictions(table)]
-
-
-def _holds_predictions(table: Path) -> bool:
-    with table.open("rb") as file:
-        return re.search(rb"\b(steer|throttle)_1\b", file.readline(1000)) is not None
+    tables = tables_in(path, {*TABLE_SUFFIXES, ".txt"}) if path.is_dir() else [table_for(path)]
+    return list(filter(None, tables))
 
 
 def _table(result: Forecast) -> pd.DataFrame:

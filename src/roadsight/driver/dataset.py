@@ -10,7 +10,13 @@ import numpy as np
 from roadsight.core.cache import writing_cache
 from roadsight.core.model import Floats, Pixels
 from roadsight.driver.model import DriverModel
-from roadsight.driver.sampling import controls_at, require_controls, sample_frames, window_starts
+from roadsight.driver.sampling import (
+    controls_at,
+    require_controls,
+    sample_frames,
+    skipped_checksums,
+    window_starts,
+)
 from roadsight.driver.settings import FRAMES, STEPS
 from roadsight.recordings.base import Recording
 
@@ -47,16 +53,10 @@ class Dataset:
             self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._lock = threading.Lock()
         try:
-            logs = [self._add(recording, model) for recording in recordings]
+            self._fill(recordings, model)
         except BaseException:
             self.close()
             raise
-        runs, self.checksums, self.controls = map(np.concatenate, zip(*logs, strict=True))
-        owners = np.repeat(np.arange(len(logs)), [len(log[0]) for log in logs])
-        span = self.frames_a_window + STEPS
-        self.roles = split_roles(len(runs), model.frame_rate, span)
-        starts = window_starts((runs * len(logs) + owners) * len(Role) + self.roles, span)
-        self.starts = {role: starts[self.roles[starts] == role] for role in Role}
 
     def __len__(self) -> int:
         return len(self.controls)
@@ -77,6 +77,25 @@ class Dataset:
             self._file.readinto(frames.data)
         return frames
 
+    def _fill(self, recordings: Sequence[Recording], model: DriverModel) -> None:
+        logs = [self._add(recording, model) for recording in recordings]
+        runs, self.checksums, self.controls, times_s = map(np.concatenate, zip(*logs, strict=True))
+        owners = np.repeat(np.arange(len(logs)), [len(log[0]) for log in logs])
+        span = self.frames_a_window + STEPS
+        self.roles = split_roles(len(runs), model.frame_rate, span)
+        used = self.roles != Role.HELD_OUT
+        skipped = (
+            skipped_checksums(one, model, times_s[owners == number], used[owners == number])
+            for number, one in enumerate(recordings)
+        )
+        self.seen = np.unique(np.concatenate([self.checksums[used], *skipped]))
+        """The checksums of all the footage that training and validation draw on."""
+        starts = window_starts((runs * len(logs) + owners) * len(Role) + self.roles, span)
+        # Logs may overlap, as a tub and its extended copy do.
+        repeats = np.append(0, np.cumsum(np.isin(self.checksums, self.seen)))
+        starts = starts[used[starts] | (repeats[starts + span] == repeats[starts])]
+        self.starts = {role: starts[self.roles[starts] == role] for role in Role}
+
     def _add(self, recording: Recording, model: DriverModel) -> tuple[np.ndarray, ...]:
         require_controls(recording)
         times_s, runs, checksums = [], [], []
@@ -86,4 +105,4 @@ class Dataset:
             runs.append(sample.run)
             checksums.append(sample.checksum)
         controls = controls_at(recording, np.array(times_s)).astype(np.float32)
-        return np.array(runs, int), np.array(checksums, np.uint32), controls
+        return np.array(runs, int), np.array(checksums, np.uint32), controls, np.array(times_s)

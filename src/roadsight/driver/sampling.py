@@ -9,6 +9,7 @@ import numpy as np
 from roadsight.core.errors import InputError, warn
 from roadsight.core.model import Floats, InputSpec, Pixels
 from roadsight.core.progress import tracked
+from roadsight.driver.model import DriverModel
 from roadsight.driver.schooling import checksum
 from roadsight.recordings.base import CONTROLS, Recording
 from roadsight.recordings.logs.log import Log, warn_skipped
@@ -45,6 +46,21 @@ def sample_frames(recording: Recording, spec: InputSpec, frame_rate: float) -> I
         if not frame.damaged:
             yield Sample(frame.time_s, frame.pixels[: spec.cameras], number + damaged)
     warn_skipped(recording.name, damaged, len(numbers), "a damaged image")
+
+
+def skipped_checksums(
+    recording: Recording, model: DriverModel, times_s: Floats, used: np.ndarray
+) -> np.ndarray:
+    """Of the frames that lie unread after each `used` sample. They show the same driving."""
+    if recording.frame_rate <= (1 + _SAME_RATE) * model.frame_rate or not len(times_s):
+        return np.zeros(0, np.uint32)
+    rate = recording.frame_rate
+    every_s = np.concatenate([_times(recording, *stretch, rate) for stretch in recording.stretches])
+    before = np.searchsorted(times_s, every_s + 0.5 / rate) - 1
+    frames = recording.frames_at(
+        every_s[used[before] & (every_s - times_s[before] > 0.5 / rate)], model.size
+    )
+    return np.array([checksum(frame.pixels) for frame in frames if not frame.damaged], np.uint32)
 
 
 def require_controls(recording: Recording) -> None:

@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from roadsight.core.errors import InputError, RoadsightError, name_some, warn
@@ -53,7 +52,7 @@ def train(
             _check_data(data, name_some(log.name for log in logs))
             trainer = Trainer(model, data, settings)
             done = _run(trainer, data, settings, checkpoint)
-            model.seen = _seen(data)
+            model.seen = data.seen
             model.training = {
                 "logs": [log.name for log in logs],
                 "settings": asdict(settings),
@@ -108,13 +107,9 @@ def _check_data(data: Dataset, names: str) -> None:
         raise InputError(f"{names}: steer and throttle are constant, so there is nothing to learn.")
     notices = [f"{name} is constant, so the network can only repeat it" for name in constant]
     if not len(data.starts[Role.HELD_OUT]):
-        notices.append("too short to hold a stretch out, so the network is not scored")
+        notices.append("too short to hold a stretch out that is new, so the network is not scored")
     for notice in notices:
         warn(f"{names}: {notice}.")
-
-
-def _seen(data: Dataset) -> np.ndarray:
-    return np.unique(data.checksums[data.roles != Role.HELD_OUT])
 
 
 def _run(trainer: Trainer, data: Dataset, settings: Settings, checkpoint: Path | None) -> Progress:

@@ -76,6 +76,8 @@ def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path 
             path = require_path(source)
             is_log = path.is_dir() and (any(one.fits(path) for one in formats) or _is_frames(path))
             for file in [path] if is_log else find_media(path):
+                table = videos.table_for(file) if video_logs else None
+                file = table if table and videos.holds_controls(table) else file
                 found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
@@ -83,12 +85,25 @@ def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path 
 def open_recordings(
     sources: Sources, frame_rate: float | None = None, *, video_logs: bool = False
 ) -> list[Recording]:
-    """Open all that `find_recordings` finds, with names that tell them apart."""
-    found = find_recordings(sources, video_logs=video_logs)
-    opened = [open_recording(one, frame_rate) for one in found]
-    for recording, source, name in zip(opened, found, names_of(found), strict=True):
-        if recording is not source:
-            recording.name = name
+    """Open all that `find_recordings` finds, with names that tell them apart.
+
+    A card often holds a file that was never finished. It is left out, unless it was named.
+    """
+    check_frame_rate(frame_rate)
+    sources = as_list(sources)
+    named = [Path(one) for one in sources if isinstance(one, PathLike)]
+    found, opened, failures = find_recordings(sources, video_logs=video_logs), [], []
+    for source, name in zip(found, names_of(found), strict=True):
+        try:
+            opened.append(open_recording(source, frame_rate))
+        except InputError as error:
+            failures.append(str(error))
+            if source in named or len(failures) == len(found):
+                raise
+        else:
+            opened[-1].name = opened[-1].name if opened[-1] is source else name
+    for failure in failures:
+        warn(f"{failure} It is left out.")
     return opened
 
 
@@ -107,13 +122,19 @@ def of_known_speed(recordings: list[Recording]) -> list[Recording]:
 def open_logs(sources: Sources) -> list[Recording]:
     """Open recordings whose controls are wanted. A video stands for the table that goes with it."""
     ready = [source for source in as_list(sources) if isinstance(source, Recording)]
-    given = list(dict.fromkeys(require_path(one) for one in as_list(sources) if one not in ready))
+    given = _once(require_path(one) for one in as_list(sources) if one not in ready)
     clips = [path for path in given if path.suffix.lower() in VIDEO_SUFFIXES]
     tables = [path for path in given if path.suffix.lower() in videos.TABLE_SUFFIXES]
+    logs = _once(videos.table_for(path) or path if path in clips else path for path in given)
     if clips and len(tables) == 1 and len(clips) == len(given) - 1:
-        return [*ready, videos.VideoLog(videos.left_then_right(tables[0], clips), tables[0])]
-    logs = [videos.table_for(path) or path if path in clips else path for path in given]
-    return [*ready, *map(open_recording, dict.fromkeys(logs))]
+        are_two_logs = len(logs) > 1 and videos.table_for(clips[0]) and videos.videos_for(tables[0])
+        if not are_two_logs:
+            return [*ready, videos.VideoLog(videos.left_then_right(tables[0], clips), tables[0])]
+    return [*ready, *map(open_recording, logs)]
+
+
+def _once(paths: Iterable[Path]) -> list[Path]:
+    return list({os.path.realpath(path): path for path in paths}.values())
 
 
 def names_of(found: Iterable[Path | Recording]) -> list[str]:
@@ -157,7 +178,7 @@ def _refuse_archive(file: Path) -> Recording:
 
 
 def _logs_in(folder: Path) -> list[Path]:
-    files = files_in(folder, videos.TABLE_SUFFIXES | HDF5_SUFFIXES)
+    files = videos.tables_in(folder, videos.TABLE_SUFFIXES | HDF5_SUFFIXES)
     return files if len(files) > 1 else list(filter(donkey.is_tub, sorted(folder.glob("*/"))))
 
 
@@ -166,15 +187,18 @@ def _only(suffixes: set[str], *, beside_video: bool) -> Format:
 
     def fits(folder: Path) -> bool:
         has_video = bool(files_in(folder, VIDEO_SUFFIXES))
-        return len(files_in(folder, suffixes)) == 1 and has_video == beside_video
+        return len(videos.tables_in(folder, suffixes)) == 1 and has_video == beside_video
 
-    return Format(fits, lambda folder: open_recording(files_in(folder, suffixes)[0]))
+    def open_it(folder: Path, frame_rate: float | None) -> Recording:
+        return open_recording(videos.tables_in(folder, suffixes)[0], frame_rate)
+
+    return Format(fits, open_it, takes_rate=True)
 
 
 FILES = (
     Format(_ends_in(HDF5_SUFFIXES), _open_hdf5),
     Format(udacity.is_udacity, udacity.open_udacity),
-    Format(_ends_in(videos.TABLE_SUFFIXES), videos.open_table),
+    Format(_ends_in(videos.TABLE_SUFFIXES), videos.open_table, takes_rate=True),
     Format(_ends_in({".zip", ".gz", ".tgz", ".tar"}), _refuse_archive),
     Format(bool, Video, takes_rate=True),
 )
@@ -190,5 +214,5 @@ LOG_FOLDERS = (
 _FRAMES = Format(numbered_frames, open_frames, takes_rate=True)
 VIDEO_FOLDERS = (
     _only(videos.TABLE_SUFFIXES, beside_video=True),
-    Format(videos.is_one_view, videos.open_cameras),
+    Format(videos.is_one_view, videos.open_cameras, takes_rate=True),
 )

@@ -17,6 +17,8 @@ from roadsight.core.running import window_shape
 WINDOW_AXES = "NTSHWC"
 MAX_WINDOW_BYTES = 2**30
 MAX_FRAMES = 1024
+_MOMENT_S = 0.05
+"""How long a window of one frame lasts, if no rate is given."""
 
 Count = Annotated[int, Field(gt=0, description="a whole number above zero")]
 Positive = Annotated[float, Field(gt=0)]
@@ -94,9 +96,10 @@ class Declaration(BaseModel):
     @cached_property
     def spec(self) -> InputSpec:
         times = _moments(self.frames, self.frame_rate, self.times_s)
+        last_s = 1 / self.frame_rate if self.frame_rate else min(np.diff(times), default=_MOMENT_S)
         return InputSpec(
             times_s=times,
-            duration_s=times[-1] + (1 / self.frame_rate if self.frame_rate else 0.0),
+            duration_s=times[-1] + float(last_s),
             height=self._rows[0],
             width=self._columns[0],
             cameras=self.cameras,
@@ -158,6 +161,15 @@ class Declaration(BaseModel):
     def shape(self, batch: int) -> tuple[int, ...]:
         sizes = {**self._sizes, "N": batch}
         return tuple(math.prod(sizes[axis] for axis in group) for group in self._groups)
+
+    def choose_outputs(self, returned: Sequence[str]) -> list[str]:
+        """Of a network's named outputs, those to read, in the order of the declared names."""
+        by_name = {name.casefold(): name for name in returned} | {name: name for name in returned}
+        matched = [by_name.get(name) or by_name.get(name.casefold()) for name in self.names]
+        others = [name for name in returned if name not in matched]
+        if None in matched and matched.count(None) != len(others):
+            return list(returned)
+        return [name or others.pop(0) for name in matched]
 
     def name_outputs(self, returned: Sequence[Floats], batch: int) -> dict[str, Floats]:
         """Share out what the network returned, taken in order, among the declared names."""

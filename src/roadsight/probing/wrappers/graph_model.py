@@ -26,7 +26,7 @@ class GraphModel(ABC):
         self._declared, self._dtype = declared, dtype
         self.spec, self.outputs = declared.spec, declared.names
         self._fixed_batch = _fixed_batch(path, declared, shape)
-        self._wanted = list(self.outputs if set(self.outputs) <= set(returned) else returned)
+        self._wanted = declared.choose_outputs(returned)
 
     @abstractmethod
     def _invoke(self, values: np.ndarray) -> list[np.ndarray]:

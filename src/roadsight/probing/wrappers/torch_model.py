@@ -100,8 +100,8 @@ class TorchModel:
         with torch.no_grad():
             returned = self.network(self.prepare(windows))
         if isinstance(returned, Mapping):
-            by_name = all(name in returned for name in self.outputs)
-            returned = [returned[name] for name in (self.outputs if by_name else returned)]
+            named = {str(name): value for name, value in returned.items()}
+            returned = [named[name] for name in self._declared.choose_outputs(list(named))]
         parts = returned if isinstance(returned, tuple | list) else [returned]
         arrays = [part.float().cpu().numpy() for part in parts]
         return self._declared.name_outputs(arrays, len(windows))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from roadsight.core.errors import InputError, name_some
-from roadsight.recordings.base import Frame, Recording, Signal, Size
+from roadsight.recordings.base import UNKNOWN_SPEEDS, Frame, Recording, Signal, Size
 from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
 from roadsight.recordings.logs.log import GAP_PERIODS, warn_skipped
 from roadsight.recordings.video import Video
@@ -22,15 +22,24 @@ _ALIASES = {
     "steer": ["steering", "steering_angle"],
     "throttle": ["motor"],
 }
+_ONE_DRIVE = "Give each drive a table"
 Stretches = list[tuple[float, float]]
 
 
 class VideoLog(Recording):
     """Only the times that the table and every video cover are in `stretches`."""
 
-    def __init__(self, videos: list[Path], table: Path | None) -> None:
-        self._videos = [Video(video) for video in videos]
+    def __init__(
+        self, videos: list[Path], table: Path | None, frame_rate: float | None = None
+    ) -> None:
+        self._videos = [Video(video, frame_rate) for video in videos]
         first = self._videos[0]
+        self.unknown_speed, self.pace = first.unknown_speed, first.pace
+        if table and first.unknown_speed == "no_rate":
+            raise InputError(
+                f"{videos[0]}: {UNKNOWN_SPEEDS['no_rate']}, so its frames cannot be matched with "
+                f"{table.name}. Give it one, as in `ffmpeg -r 20 -i RAW -c copy NEW.mkv`."
+            )
         self.name = table.name if table else videos[0].resolve().parent.name
         self.cameras, self.size, self.frame_rate = len(videos), first.size, first.frame_rate
         lengths = [video.duration_s for video in self._videos]
@@ -45,7 +54,10 @@ class VideoLog(Recording):
         if table:
             times_s = self._signals["steer"].times_s
             self._stretches = _overlap(self._stretches, _covered(times_s, self.frame_rate))
-            if not self._stretches or times_s[-1] > 100 * self.duration_s:
+            frames = self.duration_s * self.frame_rate
+            counts_frames = abs(times_s[-1] / frames - 1) < 0.05 and (times_s % 1 == 0).all()
+            most_s = self.duration_s * (1.5 if counts_frames else 100)
+            if not self._stretches or times_s[-1] > most_s:
                 raise InputError(
                     f"{table}: time_s runs from {times_s[0]:g} to {times_s[-1]:g}, but the video "
                     f"lasts {self.duration_s:g} s. Give seconds from the video's first frame."
@@ -74,15 +86,21 @@ def read_controls(path: Path) -> dict[str, Signal]:
     if not complete.any():
         raise InputError(f"{path}: no row has a value in each of time_s, steer and throttle.")
     warn_skipped(path, int((~complete).sum()), len(rows), "an empty cell")
-    rows = np.unique(rows[complete], axis=0)
+    rows, places = np.unique(rows[complete], axis=0, return_index=True)
     times_s, moment = np.unique(rows[:, 0], return_inverse=True)
     if len(times_s) < 2:
         raise InputError(f"{path}: the log is too short: it needs at least two times.")
     if len(rows) > 1.1 * len(times_s):
         raise InputError(
             f"{path}: {len(rows)} different rows share {len(times_s)} values of time_s. "
-            "Give one drive a table, with enough decimals to tell its rows apart."
+            f"{_ONE_DRIVE}, with enough decimals to tell its rows apart."
         )
+    # A sorted table steps back too, but its rows are no closer together than a run's own.
+    steps_s = np.diff(rows[places.argsort(), 0])
+    if 0 < (steps_s < -1).sum() < len(rows) / 20:
+        crowded = np.diff(rows[:, 0]) < 0.6 * np.median(steps_s)
+        if crowded.sum() > 2 + (abs(steps_s) < 0.6 * np.median(steps_s)).sum() * 2:
+            raise InputError(f"{path}: time_s starts again part of the way down. {_ONE_DRIVE}.")
     steer, throttle = (np.bincount(moment, rows[:, k]) / np.bincount(moment) for k in (1, 2))
     if steer.min() >= 0 and np.median(steer) > 10:
         raise InputError(
@@ -92,27 +110,49 @@ def read_controls(path: Path) -> dict[str, Signal]:
     return {"steer": Signal(times_s, steer), "throttle": Signal(times_s, throttle)}
 
 
-def open_table(table: Path) -> VideoLog:
+def open_table(table: Path, frame_rate: float | None = None) -> VideoLog:
     """With the videos named after it or, failing that, all those in its folder."""
-    videos = files_in(table.parent, VIDEO_SUFFIXES)
-    named = [video for video in videos if _goes_with(video, table)]
-    return VideoLog(left_then_right(table, named or videos), table)
+    videos = videos_for(table) or files_in(table.parent, VIDEO_SUFFIXES)
+    return VideoLog(left_then_right(table, videos), table, frame_rate)
 
 
 def is_one_view(folder: Path) -> bool:
     """Whether a folder holds only one video, or a left and a right one."""
     with suppress(InputError):
         left_then_right(folder, files_in(folder, VIDEO_SUFFIXES))
-        return not files_in(folder, TABLE_SUFFIXES)
+        return not tables_in(folder)
     return False
 
 
-def open_cameras(folder: Path) -> VideoLog:
-    return VideoLog(left_then_right(folder, files_in(folder, VIDEO_SUFFIXES)), None)
+def open_cameras(folder: Path, frame_rate: float | None = None) -> VideoLog:
+    return VideoLog(left_then_right(folder, files_in(folder, VIDEO_SUFFIXES)), None, frame_rate)
+
+
+def tables_in(folder: Path, suffixes: Iterable[str] = TABLE_SUFFIXES) -> list[Path]:
+    """What `driver predict` wrote has the columns of a log, but is none."""
+    return [table for table in files_in(folder, suffixes) if not _holds_predictions(table)]
+
+
+def holds_controls(table: Path) -> bool:
+    """A table that is named like a video may as well be its GPS log."""
+    with suppress(InputError):
+        read_table(table, tuple(_ALIASES), aliases=_ALIASES)
+        return True
+    return False
+
+
+def _holds_predictions(table: Path) -> bool:
+    with suppress(OSError), table.open("rb") as file:
+        return re.search(rb"\b(steer|throttle)_1\b", file.readline(1000)) is not None
+    return False
+
+
+def videos_for(table: Path) -> list[Path]:
+    return [video for video in files_in(table.parent, VIDEO_SUFFIXES) if _goes_with(video, table)]
 
 
 def table_for(video: Path) -> Path | None:
-    tables = files_in(video.parent, TABLE_SUFFIXES) if video.is_file() else []
+    tables = tables_in(video.parent) if video.is_file() else []
     return next((table for table in tables if _goes_with(video, table)), None)
 
 
