@@ -73,3 +73,11 @@ def test_the_papers_split_tests_a_third():
 def test_a_split_needs_its_column():
     with pytest.raises(InputError, match="location_group"):
         split_clips(clip_table(range(20)), "location", folds=5)
+
+
+@pytest.mark.parametrize("name", ["grouped", "drive"])
+def test_clips_with_no_drive_are_counted_in_the_caveat(name):
+    clips = clip_table(list("aabbccdd"))
+    assert split_clips(clips, name, folds=2).caveat is None
+    clips.loc[5:, "group"] = "clip " + clips["item"]
+    assert split_clips(clips, name, folds=2).caveat.startswith("3 clips have no drive")

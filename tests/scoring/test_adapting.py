@@ -1,5 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -107,3 +108,17 @@ def test_any_saved_model_can_be_adapted(tmp_path):
         assert "model-labelled" in adapted.card["labels"] and adapted.card["footage"] == "JAAD"
     with pytest.raises(InputError, match="keeps that model's features"):
         roadsight.train(tmp_path, ratings, from_model=path, features="detections")
+
+
+def test_an_adapted_model_is_scored_only_on_clips_that_the_first_never_saw(tmp_path, monkeypatch):
+    ratings = write_photos(tmp_path, 40)
+    with pytest.warns(RoadsightWarning, match="left out"):
+        first = roadsight.train(tmp_path, ratings[:20], features=Colours())
+        again = roadsight.train(tmp_path, ratings[:20], from_model=first)
+        # The labels go on from the same study, but the model keeps the first one's scale.
+        judged = roadsight.evaluate(again, tmp_path, ratings[15:].assign(mu=ratings["mu"] + 5))
+    assert again.card["out_of_fold"] is None and "needs 10 clips that are new" in repr(again)
+    assert judged.metrics["r2"] is None
+    monkeypatch.setattr("roadsight.load.training.agreement", spy := Mock(wraps=agreement))
+    roadsight.train(tmp_path, ratings, from_model=first)
+    assert sorted(spy.call_args.args[0]) == pytest.approx(sorted(ratings["mu"][20:]))

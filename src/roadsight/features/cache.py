@@ -37,7 +37,7 @@ def _extract(extractor: Extractor, path: Path) -> Floats:
     if not video.is_still and video.duration_s < spec.times_s[-1] - _SHORTFALL_S:
         raise InputError(
             f"{path}: the clip lasts {video.duration_s:.2f} s, and these features read "
-            f"{spec.times_s[-1]:.2f} s."
+            f"{spec.times_s[-1]:.2f} s. To train or test without it, leave it out of the labels."
         )
     count = max(1, int((video.duration_s + _SHORTFALL_S) / spec.duration_s))
     encode, rows = WindowEncoder(extractor.for_photos() if video.is_still else extractor), []

@@ -13,6 +13,7 @@ from roadsight.core.defaults import Scale
 from roadsight.core.errors import InputError, name_some
 from roadsight.core.model import Pixels
 from roadsight.features.cache import clip_features
+from roadsight.load.adaptation import Adapter
 from roadsight.load.metrics import MEASURES, bootstrap, with_intervals
 from roadsight.load.model import LoadModel
 from roadsight.load.provenance import is_training_clip, is_training_drive, is_training_item
@@ -92,9 +93,10 @@ def evaluate_model(
     require_choice("scale", scale, get_args(Scale))
     seen = is_training_clip(model.card, clips)
     rated_together = seen.any() or is_training_item(model.card, ratings["item"]).any()
-    own_scale = scale == "own" or (
-        scale == "auto" and not rated_together and _rated_alone(model, labels)
-    )
+    # An adapted model keeps the first one's scale, which is not that of its own labels.
+    is_adapted = model.card.get("regressor") == Adapter.name
+    apart = is_adapted or (not rated_together and _rated_alone(model, labels))
+    own_scale = scale == "own" or (scale == "auto" and apart)
     clips, caveats = _unseen(model, clips, seen, allow_training_clips)
     check_testable(clips)
     rated = clips["mu"].to_numpy(float)

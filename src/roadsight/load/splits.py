@@ -12,6 +12,7 @@ from roadsight.core.errors import InputError
 
 ALWAYS_TRAINING = -1
 _LARGEST_GROUP_SHARE = 2 / 3
+_IF_SHARED = "If clips share one, the figures are too high."
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,13 @@ def split_clips(clips: pd.DataFrame, name: str = SPLIT, *, folds: int, seed: int
     # For each clip, the first of its copies.
     _, firsts, sets = np.unique(clips.get("original", each_clip), True, True)
     originals = firsts[sets]
+    unnamed = clips["group"] == "clip " + clips["item"]
+    partly = f"{unnamed.sum()} clips have no drive in clips.csv. {_IF_SHARED}"
     twins = "Clips of one drive or place are on both sides, which raises the figures."
 
     def by(groups: np.ndarray, description: str, caveat: str | None = None) -> Split:
+        if name in ("grouped", "drive") and unnamed.any() and not unnamed.all():
+            caveat = caveat or partly
         if len(firsts) < len(clips):
             linked = _linked(np.unique(groups, return_inverse=True)[1], originals)
             groups = linked if _divisible(linked) else groups
@@ -53,7 +58,7 @@ def split_clips(clips: pd.DataFrame, name: str = SPLIT, *, folds: int, seed: int
         return by(each_clip, "at random", twins if has_drives or has_places else None)
     if name != "grouped":
         groups, column, known = {
-            "drive": (drives, "drive", not clips["group"].equals("clip " + clips["item"])),
+            "drive": (drives, "drive", not unnamed.all()),
             "location": (places, "location_group", has_places),
             "source": (clips["source"].factorize(sort=True)[0], "source", True),
         }[name]
@@ -65,9 +70,8 @@ def split_clips(clips: pd.DataFrame, name: str = SPLIT, *, folds: int, seed: int
         return by(groups, f"by {name}")
 
     if not has_drives and not has_places:
-        unnamed = clips["group"].equals("clip " + clips["item"])
-        caveat = "No clips.csv names the drives. If clips share one, the figures are too high."
-        return by(each_clip, "by clip", caveat if unnamed else None)
+        caveat = f"No clips.csv names the drives. {_IF_SHARED}"
+        return by(each_clip, "by clip", caveat if unnamed.all() else None)
     if _divisible(linked := _linked(drives, places)):
         return by(linked, "by drive and location" if has_places else "by drive")
     if _divisible(drives):

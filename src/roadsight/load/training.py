@@ -19,7 +19,7 @@ from roadsight.load.copies import with_copies
 from roadsight.load.familiarity import fit_familiarity
 from roadsight.load.metrics import MEASURES, agreement
 from roadsight.load.model import LoadModel
-from roadsight.load.provenance import training_record
+from roadsight.load.provenance import is_training_clip, training_record
 from roadsight.load.regressors import Regressor
 from roadsight.load.splits import ALWAYS_TRAINING, split_clips
 
@@ -64,6 +64,8 @@ def model_from(
         card["labels"] = f"It is {origin} model, adapted to {len(clips):,} more rated clips."
         if "model-labelled" in first.card.get("labels", ""):
             card["labels"] += " The starter's own labels are model-labelled."
+        if held_out is None:
+            card["labels"] += f" A held-out figure needs {FEWEST_CLIPS} clips that are new to it."
         card |= {key: first.card[key] for key in ("rating_sd", "footage") if key in first.card}
         return replace(
             first, head=head, familiarity=first.familiarity.admitting(features), card=card
@@ -108,11 +110,16 @@ def _held_out_agreement(
     features: Floats, clips: pd.DataFrame, extractor: Extractor, regressor: Regressor | Adapter
 ) -> dict[str, Any] | None:
     split = split_clips(clips, folds=FOLDS, seed=regressor.seed)
+    if isinstance(regressor, Adapter):
+        # No fold can hold out a clip that the first model has learnt.
+        split.folds[is_training_clip(regressor.first.card, clips)] = ALWAYS_TRAINING
+    if (tested := split.folds != ALWAYS_TRAINING).sum() < FEWEST_CLIPS:
+        return None
     try:
         predicted = predict_out_of_fold(features, clips, extractor, split.folds, regressor)
     except InputError:  # one fold holds all the variety
         return None
-    figures = agreement(clips["mu"].to_numpy(float), predicted).round(3).tolist()
+    figures = agreement(clips["mu"].to_numpy(float)[tested], predicted[tested]).round(3).tolist()
     measured = dict(zip(MEASURES, figures, strict=True))
     if isinstance(regressor, Adapter):
         measured["r2"] = None  # it keeps the first model's scale, and not that of these ratings
