@@ -46,6 +46,8 @@ def test_excel_and_data_frames_are_read(tmp_path):
         ("left,right,choice\nx,y,left\nx,y,\n", {}, "line 3"),
         ("left,right,choice\nx,y,x\nx,y,z\n", {}, "line 3.*'z'"),
         ("left,right,choice\na,b,a\nb,a,a\nb,c,b\nc,a,typo\n", {}, "line 5.*'typo'"),
+        ("left,right,choice\nA,B,a\nB,A,a\n", {}, "line 3.*an item or a side"),
+        ("left,right,choice\n" + 10 * "B,A,A\n" + "B,C,A\n", {}, "line 12.*'A'"),
         ("winner,loser\nx,\n", {}, "line 2: loser is empty"),
         ("winner,loser,tie\nx,y,maybe\n", {}, "'maybe'"),
         ("winner,loser\nx,x\n", {}, "with itself"),
@@ -93,3 +95,14 @@ def test_labels_warn_of_groups_in_a_ratings_table():
     ratings = pd.DataFrame({"item": list("abc"), "mu": 1, "comparisons": 1, "group": [1, 1, 2]})
     with pytest.warns(RoadsightWarning, match="2 disconnected groups"):
         read_labels(ratings)
+
+
+def test_a_name_in_another_case_is_not_read_as_a_side(tmp_path):
+    judgements = read(tmp_path, "left,right,choice\nA,B,A\nB,A,A\nB,A,a\n")
+    assert judgements["winner"].tolist() == ["A"] * 3
+
+
+@pytest.mark.parametrize("tied", ["tie,,", "tie,tie,NA"])
+def test_a_tie_is_kept_in_a_table_that_also_names_winners(tmp_path, tied):
+    judgements = read(tmp_path, f"left,right,choice,winner,loser\nx,y,right,y,x\nx,z,{tied}\n")
+    assert judgements[["winner", "tie"]].to_numpy().tolist() == [["y", False], ["x", True]]

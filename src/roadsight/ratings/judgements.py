@@ -92,7 +92,7 @@ def judgements_in(table: Table, named: Mapping[str, str]) -> pd.DataFrame:
     """Turn what `find_judgements` returns into the standard columns."""
     name = {role: named.get(role, role) for role in JUDGEMENT_ALIASES}
     layouts = _layouts(named)
-    layout = next((one for one in layouts if all(map(table.has, one))), next(iter(layouts)))
+    layout = _fullest(table, [one for one in layouts if all(map(table.has, one))] or [*layouts][:1])
     warn_if_pasted_twice(table)
     table = answered_trials(counted_rows(table), *(*layout, "")[:3])
     same = table.text(layout[0]) == table.text(layout[1])
@@ -139,6 +139,16 @@ def judgements_in(table: Table, named: Mapping[str, str]) -> pd.DataFrame:
     return judgements.reset_index(drop=True)
 
 
+def _fullest(table: Table, layouts: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """Winner and loser cannot show a tie, so they yield to the sides if some rows lack a winner."""
+    if len(layouts) > 1 and len(layouts[0]) == 2:
+        columns = layouts[0][0], *layouts[1][:2]
+        winner, left, right = (table.text(column, allow_empty=True) for column in columns)
+        if 0 < ((winner == left) | (winner == right)).mean() < 1:
+            return layouts[1]
+    return layouts[0]
+
+
 def _layouts(named: Mapping[str, str]) -> dict[tuple[str, ...], str]:
     """The sets of columns that fit the names given, each with the role of its last column."""
     deciding = set(named) & {"winner", "loser", "choice", "left_won"}
@@ -170,13 +180,21 @@ def _choices(
     """Read a column that names the chosen item, or else its side. Return left won, and tie."""
     choice = table.text(column, allow_empty=True)
     words = choice.str.lower()
-    by_name = ((choice == left) | (choice == right)).to_numpy(bool)
+    exact = ((choice == left) | (choice == right)).to_numpy(bool)
+    is_left, is_right = (
+        np.where(exact, choice == side, words == side.str.lower()) for side in (left, right)
+    )
+    by_name, by_side = is_left != is_right, words.isin(_LEFT_WORDS + _RIGHT_WORDS).to_numpy(bool)
     tie = tie | (words.isin(_TIE_WORDS).to_numpy(bool) & ~by_name)
+    # Items may be called A and B, as sides are.
     if (by_name | tie).all():
-        return (choice != right).to_numpy(bool), tie
-    by_side = words.isin(_LEFT_WORDS + _RIGHT_WORDS).to_numpy(bool)
+        if (by_side | tie).all() and not exact.any():
+            unsure = ~tie & (is_right != words.isin(_RIGHT_WORDS))
+            table.refuse(unsure, column, "could be an item or a side. Write left or right")
+        return ~is_right, tie
+    are_names = by_name.sum() > by_side.sum() or (by_name | tie).mean() > 0.9
     table.refuse(
-        ~tie & ~(by_name if by_name.sum() > by_side.sum() else by_side),
+        ~tie & ~(by_name if are_names else by_side),
         column,
         "is not left, right, tie or one of the two items. If 1 means that the left one won and "
         "0 the right, name the column with --left-won",
