@@ -225,3 +225,13 @@ def test_a_write_protected_format_1_study_is_read_in_place(old, monkeypatch):
     with pytest.raises(RoadsightError, match="readonly"):
         Study(old).exclude(Study(old).results().raters["rater"])
     assert (old / "study.sqlite").read_bytes() == before
+
+
+def test_export_names_the_report_if_it_shows_an_id(new_study, serve, tmp_path):
+    study = new_study(practice_pairs=0)
+    new_rater, _, _ = serve(study)
+    for name in ("p01@example.org", "p02@example.org"):
+        voted(new_rater(name=name))
+    notice = command("export", study.folder, "-o", tmp_path).partition("Keep those private")[0]
+    assert "report.html" in files_with(tmp_path, "p01@example.org")
+    assert "report.html" in notice

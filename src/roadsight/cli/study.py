@@ -122,7 +122,10 @@ def erase(folder: Folder, raters: Raters) -> None:
     """
     roadsight.Study(folder).erase(raters)
     typer.echo(f"Erased {name_some(raters)} from the study.")
-    typer.echo("Earlier exports and backups still hold them: export again, and replace backups.")
+    typer.echo(
+        "Earlier exports and backups still hold them: export again, delete any .bak file that "
+        "this leaves, and replace backups."
+    )
 
 
 def reset(folder: Folder, raters: Raters) -> None:
@@ -162,6 +165,7 @@ def export(
     results = roadsight.Study(folder).export(out)
     typer.echo(f"Exported {len(results.judgements):,} judgements.")
     if names := [f"{name}.csv" for name in results.tables_with_ids]:
+        names += ["report.html"] * results.report_shows_ids
         typer.echo(
             f"Participant IDs, such as Prolific's, are in {name_some(names)}. Keep those private."
         )

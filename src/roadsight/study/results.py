@@ -52,6 +52,13 @@ class Results:
         return found or ["raters"] * bool(raters["from_prolific"].any())
 
     @property
+    def report_shows_ids(self) -> bool:
+        """It hides Prolific's, but shows others, by which owners know their raters."""
+        names = self.raters["rater"]
+        shown = names[~names.str.startswith(ANONYMOUS) & ~names.isin(list(self.prolific_labels))]
+        return self.review is not None and bool(self.votes["rater"].isin(shown).any())
+
+    @property
     def prolific_labels(self) -> dict[str, str]:
         """By Prolific ID, the label that stands for it in reports."""
         raters = self.raters

@@ -2,9 +2,9 @@
 
 import { Refusal, request } from "./network.js";
 
-const query = new URLSearchParams(location.search);
+const query = new URLSearchParams([...new URLSearchParams(location.search)].map(([key, value]) => [key.toLowerCase(), value]));
 // A link tried outside Prolific still holds its {{%PLACEHOLDERS%}}.
-const parameter = (name) => (query.get(name) ?? "").replace(/^\{\{.*\}\}$/, "").trim();
+const parameter = (name) => (query.get(name.toLowerCase()) ?? "").replace(/^\{\{.*\}\}$/, "").trim();
 
 export const fromProlific = Boolean(parameter("PROLIFIC_PID"));
 export const name = parameter("PROLIFIC_PID") || parameter("rater");
