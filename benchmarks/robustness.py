@@ -29,6 +29,7 @@ CHANGES = {
     "under a bonnet": "-vf drawbox=0:ih*3/4:iw:ih:0x303848:fill",
     "cut to 4:3": "-vf crop=2*trunc(min(iw\\,ih*4/3)/2):ih",
     "cut to 3:1": "-vf crop=iw:2*trunc(min(ih\\,iw/3)/2)",
+    **{f"at {rate} fps": f"-vf fps={rate}" for rate in (4, 3, 2)},
     "played backwards": "-vf reverse",
 }
 

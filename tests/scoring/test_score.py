@@ -36,6 +36,15 @@ def test_overlapping_windows_equal_windows_scored_alone(tmp_path):
     assert dense[[0, 2]].tolist() == roadsight.score(video)["load"].tolist()
 
 
+@pytest.mark.parametrize("rate", [1, 5])
+def test_one_frame_a_second_is_not_taken_to_show_motion(tmp_path, rate):
+    frames = street_frames()[20 * RATE : 24 * RATE : RATE // rate]
+    write_video(tmp_path / "slow.mp4", frames, frame_rate=rate)
+    window = roadsight.score(tmp_path / "slow.mp4").iloc[0]
+    assert ("too few frames" in window["why"]) == pd.isna(window["motion"]) == (rate == 1)
+    assert window["status"] == "unfamiliar" or rate > 1
+
+
 def test_any_recording_is_scored(tmp_path):
     drive = roadsight.simulate(minutes=0.1, out=tmp_path / "tub")
     video = write_street(tmp_path / "drive.mp4", seconds=2)

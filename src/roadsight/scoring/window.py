@@ -14,6 +14,7 @@ from roadsight.recordings.base import Frame
 
 SHORTEST_HOP_S = 0.05
 _NEGLIGIBLE_S = 0.1
+_TOO_FEW_FRAMES = "too few frames a second to show motion"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,8 @@ class WindowScorer:
         motion, tags = describer.describe(features[0])
         motion = "moving" if self._status == "still" else motion
         reading = replace(reading, motion=motion, tags=";".join(tags))
+        if self._status != "still" and 2 * len({frame.time_s for frame in frames}) <= len(frames):
+            return replace(reading, status="unfamiliar", motion=None, why=_TOO_FEW_FRAMES)
         if wrong_view := describer.wrong_view(features[0]):
             return replace(reading, status="unfamiliar", why=wrong_view)
         why = describer.why(features[0], tags, model.head.predict, model.card["rating_sd"])
