@@ -1,11 +1,16 @@
+import base64
+
 import av
 import cv2
+import matplotlib
 import numpy as np
 import pytest
+from footage import street_frames
 
 import roadsight
 from roadsight.privacy import blur
 from roadsight.recordings.video import Video
+from roadsight.recordings.writer import write_video
 
 
 def detail(picture):
@@ -85,3 +90,23 @@ def test_a_report_shows_blurred_footage_unless_told(shared_data, tmp_path, monke
     roadsight.score(clip, out=tmp_path, blur=False)
     usual, sharp = (detail(cv2.resize(one.clips[0][10], (640, 360))[vehicle]) for one in shown)
     assert usual < 0.6 * sharp
+
+
+@pytest.mark.parametrize("height", [130, 270])
+def test_a_face_in_close_up_is_a_smudge_in_every_picture_of_a_report(tmp_path, monkeypatch, height):
+    portrait = cv2.imread(f"{matplotlib.get_data_path()}/sample_data/grace_hopper.jpg")
+    frame = cv2.resize(street_frames()[200], (480, 270))
+    frame[:height, :height] = cv2.resize(portrait[80:400, 100:420, ::-1], (height, height))
+    write_video(tmp_path / "a.mp4", [frame] * 20, frame_rate=10)
+    shown = []
+    monkeypatch.setattr(
+        "roadsight.reports.score.score_report", lambda _, one, **__: shown.append(one) or b""
+    )
+    roadsight.score(tmp_path / "a.mp4", out=tmp_path / "out")
+    data = np.frombuffer(base64.b64decode(shown[0].thumbnails["a.mp4"][0].jpeg), np.uint8)
+    eyes = np.s_[height * 3 // 25 : height * 6 // 25, height // 8 : height * 7 // 25]
+    for picture in (cv2.imdecode(data, cv2.IMREAD_COLOR_RGB), blur.blurred_still(frame)):
+        after, before = (
+            cv2.resize(one, (192, 108), interpolation=3)[eyes] for one in (picture, frame)
+        )
+        assert detail(after) < 0.25 * detail(before)

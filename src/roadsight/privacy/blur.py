@@ -53,8 +53,8 @@ def regions_between(before: Floats, after: Floats, size: tuple[int, ...]) -> lis
     patch_px = (np.prod(size) / odds[0].size) ** 0.5
     shape = max(1, size[1] // _MASK_PX), max(1, size[0] // _MASK_PX)
     regions: list[Region] = []
-    for largest_px, own in zip(2 * SIZES * patch_px, odds, strict=True):
-        if largest_px > 0.8 * LEGIBLE_PX:
+    for doublings, own in enumerate(odds, 1):
+        if (largest_px := SIZES[0] * 2**doublings * patch_px) > 0.8 * LEGIBLE_PX:
             least = _LEAST_ODDS_OF_LARGER if regions else _LEAST_ODDS
             mask = (cv2.resize(own, shape) > least).astype(np.uint8)
             if not regions:

@@ -13,16 +13,19 @@ from roadsight.features.scene.appearance import token_head
 from roadsight.features.scene.backbones import Backbone, int8_backbone
 
 HEAD_PATH, HEAD_KIND = Path(__file__).with_name("near_objects.safetensors"), "near objects"
+FACES_PATH, FACES_KIND = HEAD_PATH.with_name("faces.safetensors"), "faces"
+FACE_ODDS = -1.5
 SIZES = np.array([0.75, 1.5, 3, 6])
 """In patches. An object's size is its height, or more for a person who is seen only in part."""
 LEGIBLE_PX = 90
 """At this size a face is about 11 pixels high, and a plate's letters 5."""
 _LARGEST_PATCH_PX = 45
+_CLOSE_UP_SIZES, _CERTAIN = 3, 9.0
 
 
 @cache
-def _head() -> dict[str, np.ndarray]:
-    return open_model_file(HEAD_PATH, kind=HEAD_KIND, newest_version=1)[1]
+def _head(path: Path, kind: str) -> dict[str, np.ndarray]:
+    return open_model_file(path, kind=kind, newest_version=1)[1]
 
 
 def grid_for(height: int, width: int) -> tuple[int, int]:
@@ -39,6 +42,20 @@ def tokens_of(picture: Pixels, grid: tuple[int, int], backbone: Backbone) -> Flo
 
 
 def near_objects(picture: Pixels) -> Floats:
-    """By (size, row, column), the log odds that something at least that large is in a patch."""
+    """By (size, row, column), the log odds that something at least that large is in a patch.
+
+    Each size is twice the one before. Those past `SIZES` are reached only by faces in close-up.
+    """
     grid = grid_for(*picture.shape[:2])
-    return token_head(tokens_of(picture, grid, int8_backbone()), _head()).reshape(-1, *grid)
+    tokens = tokens_of(picture, grid, int8_backbone())
+    odds = np.full((len(SIZES) + _CLOSE_UP_SIZES, *grid), -_CERTAIN, np.float32)
+    odds[: len(SIZES)] = token_head(tokens, _head(HEAD_PATH, HEAD_KIND)).reshape(-1, *grid)
+    head = _head(FACES_PATH, FACES_KIND)
+    is_face = np.einsum("pc,c->p", tokens, head["weights"]) + head["bias"] > FACE_ODDS
+    _, _, boxes, _ = cv2.connectedComponentsWithStats(is_face.reshape(grid).astype(np.uint8))
+    for left, top, width, height, _ in boxes[1:]:
+        # A face stands for a body six times its size. The margin takes in the hair and the chin.
+        sizes = len(SIZES) + int(np.log2(max(width, height)))
+        rows, columns = (slice(max(a - 1, 0), a + n + 1) for a, n in ((top, height), (left, width)))
+        odds[:sizes, rows, columns] = _CERTAIN
+    return odds

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import pandas as pd
 
 from roadsight.core.errors import InputError
 from roadsight.core.model import Floats, Pixels
@@ -30,7 +29,6 @@ _CLIP_SIDE = 480
 _WINDOWS_A_MAP = 300
 _COARSE = even_grid((5, 2, 1), (160, 190, 60))
 _FINE = even_grid((9, 3, 1), (150, 150, 60))
-_NEAR_TAGS = "close_vehicle|pedestrians|riders|dense_traffic"
 _Reader = Callable[[int, Recording, float], None]
 
 
@@ -96,18 +94,12 @@ def read_footage(results: Results, worker: Worker, *, blur: bool) -> Footage:
     ]
     list(tracked("Making the report", ordered_map(run, tasks), len(tasks)))
     if blur:
-        _blur_thumbnails(footage.thumbnails, windows)
+        _blur_thumbnails(footage.thumbnails)
     return footage
 
 
-def _blur_thumbnails(thumbnails: dict[str, list[Thumbnail]], windows: pd.DataFrame) -> None:
-    """In so small a picture, only what fills the view can be read, so most need no look."""
-    is_clear = windows["tags"].notna() & ~windows["tags"].str.contains(_NEAR_TAGS)
-    clear = pd.MultiIndex.from_frame(windows.loc[is_clear, ["video", "start_s"]])
-
+def _blur_thumbnails(thumbnails: dict[str, list[Thumbnail]]) -> None:
     def safe(one: Thumbnail) -> Thumbnail:
-        if (one.video, one.start_s) in clear:
-            return one
         data = np.frombuffer(base64.b64decode(one.jpeg), np.uint8)
         picture = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
         capped = blurred_still(picture)
