@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadsight import InputError
+from roadsight import InputError, RoadsightWarning
 from roadsight.tables.reader import read_table
 from roadsight.tables.writer import write_table
 
@@ -80,3 +80,29 @@ def test_words_for_an_empty_cell_are_empty_only_where_a_number_may_be(tmp_path):
     assert table.text("item").iloc[0] == "NA"
     with pytest.raises(InputError, match="line 5: s is empty"):
         table.numbers("s")
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ('a,1,"close one\nb,2,\nc,3,\n', "line 3: a quotation mark is not closed"),
+        ("mu,item,note\n2,b,\n", "line 3: the header comes again"),
+    ],
+)
+def test_rows_that_would_be_lost_or_swapped_are_refused(tmp_path, rest, message):
+    (tmp_path / "t.csv").write_text("item,mu,note\nz,0,\n" + rest)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "t.csv", ["item", "mu"])
+
+
+def test_a_note_may_run_over_lines_and_a_header_may_give_a_scale(tmp_path):
+    (tmp_path / "t.csv").write_text('item,Mu (0-50),Start (sec)\n"a,\nb",1,2\nc,3,4\n')
+    assert read_table(tmp_path / "t.csv", ["mu", "start_s"]).numbers("mu").tolist() == [1, 3]
+
+
+def test_a_second_sheet_of_the_same_table_is_not_dropped_in_silence(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for sheet in "ab":
+            pd.DataFrame({"item": [sheet], "mu": [1]}).to_excel(book, sheet_name=sheet, index=False)
+    with pytest.warns(RoadsightWarning, match="only the first is read"):
+        read_table(tmp_path / "t.xlsx", ["item", "mu"])

@@ -105,6 +105,7 @@ def test_a_parked_car_gives_a_clear_error(tmp_path):
         ("a,0,5,road,1,4,0\n", "line 2: pedestrian_density '4' is not 0, 1, 2 or 3"),
         ("a,5,5,road,1,0,0\n", "not after start_s"),
         ("a,0,5,road,1,0,0\na,4,9,road,1,0,1\n", "line 3: start_s '4' lies inside"),
+        ("a,00:00:00,00:05:00,road,1,0,0\n", "takes 1:05 for hours"),
         ("c,0,5,road,1,0,0\n", "it labels c"),
         ("b,0,5,road,1,0,0\n", "fits several videos"),
     ],
@@ -112,4 +113,6 @@ def test_a_parked_car_gives_a_clear_error(tmp_path):
 def test_bad_labels_name_their_line(tmp_path, rows, message):
     (tmp_path / "labels.csv").write_text(HEADER + rows)
     with pytest.raises(InputError, match=message):
-        read_scene_labels(tmp_path / "labels.csv", ["a.mp4", "x/b.mp4", "y/b.mp4"])
+        read_scene_labels(
+            tmp_path / "labels.csv", dict.fromkeys(["a.mp4", "x/b.mp4", "y/b.mp4"], 9)
+        )

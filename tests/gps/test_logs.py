@@ -311,3 +311,11 @@ def test_newer_gopros_mark_the_lock_of_each_fix():
 def test_a_real_gpx_has_the_speed_in_its_name(shared_data):
     track = repair(read_log(shared_data / "gps" / "sf_30km_h.gpx"))
     assert np.median(track.at(track.times_s).speed_mps) * 3.6 == pytest.approx(30, abs=2)
+
+
+def test_hemispheres_and_iso_dates_in_their_own_columns(tmp_path):
+    rows = [f"2024-03-05,10:00:0{second},33.8,S,70.3,W" for second in range(2)]
+    (tmp_path / "a.csv").write_text("\n".join(["date,time_utc,Latitude,N/S,Longitude,E/W", *rows]))
+    log = read_log(tmp_path / "a.csv")
+    assert (log.latitude[0], log.longitude[0], log.other_dates_s) == (-33.8, -70.3, ())
+    assert log.times_s[0] == datetime(2024, 3, 5, 10, tzinfo=UTC).timestamp()

@@ -106,3 +106,26 @@ def test_a_name_in_another_case_is_not_read_as_a_side(tmp_path):
 def test_a_tie_is_kept_in_a_table_that_also_names_winners(tmp_path, tied):
     judgements = read(tmp_path, f"left,right,choice,winner,loser\nx,y,right,y,x\nx,z,{tied}\n")
     assert judgements[["winner", "tie"]].to_numpy().tolist() == [["y", False], ["x", True]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "winner,loser,is_tie\nx,y,0\n" + 19 * "x,y,1\n",
+        "winner,loser,choice\nx,y,left\n" + 19 * "x,y,tie\n",
+        "left,right,choice\nx,y,left\n" + 19 * "x,y,same\n",
+    ],
+)
+def test_ties_are_read_under_any_usual_name(tmp_path, text):
+    assert read(tmp_path, text)["tie"].tolist() == [False] + [True] * 19
+
+
+def test_rows_with_no_sides_keep_their_winner(tmp_path):
+    judgements = read(tmp_path, "winner,loser,left,right\nx,y,y,x\nz,x,,\n")
+    assert judgements["winner"].tolist() == ["x", "z"]
+
+
+@pytest.mark.parametrize("twin", ["7.0", "007", "7.mp4"])
+def test_a_name_that_a_program_respelt_is_pointed_out(tmp_path, twin):
+    with pytest.warns(RoadsightWarning, match="zeros or a file ending"):
+        read(tmp_path, f"winner,loser\n7,x\nx,{twin}\n")

@@ -106,7 +106,8 @@ def clips(
         raise InputError("no video was given.")
     drives = dict(zip(opened, drive_names(list(opened)), strict=True))
     _refuse_other_footage(out, lambda clip: clip.rpartition("_")[0] in drives.values())
-    labelled = read_scene_labels(labels, list(opened)) if labels is not None else {}
+    lengths_s = {name: video.duration_s for name, video in opened.items()}
+    labelled = read_scene_labels(labels, lengths_s) if labels is not None else {}
     if labelled and (rest := [name for name in opened if name not in labelled]):
         warn(f"{labels} has no rows for {name_some(rest)}; their features are estimated.")
     roots = [Path(one) for one in videos if isinstance(one, PathLike)]

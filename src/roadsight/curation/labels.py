@@ -1,7 +1,7 @@
 """Reading a table of the six features that describe a stretch of road."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -28,7 +28,7 @@ _ALIASES = {
 }
 
 
-def read_scene_labels(path: PathLike, videos: Sequence[str]) -> dict[str, pd.DataFrame]:
+def read_scene_labels(path: PathLike, lengths_s: Mapping[str, float]) -> dict[str, pd.DataFrame]:
     """Return, for each labelled video, `start_s`, `end_s` and the features that the table has."""
     table = read_table(path, ("start_s", "end_s"), aliases=_ALIASES)
     labels = pd.DataFrame({edge: _seconds(table, edge) for edge in ("start_s", "end_s")})
@@ -42,7 +42,13 @@ def read_scene_labels(path: PathLike, videos: Sequence[str]) -> dict[str, pd.Dat
             labels[feature] = words.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True).to_numpy()
     if not labels.columns.isin(FEATURES).any():
         raise InputError(f"{path}: the table has none of the columns {', '.join(FEATURES)}.")
-    labels["video"] = _videos_named(table, videos)
+    labels["video"] = _videos_named(table, list(lengths_s))
+    if table.text("end_s").str.fullmatch(r"\d+:\d\d:00").all():
+        table.refuse(
+            labels["end_s"] > labels["video"].map(lengths_s) + 60,
+            "end_s",
+            "is long after the video's end. A spreadsheet takes 1:05 for hours, so type 0:01:05",
+        )
     ordered = labels.dropna(subset="video").sort_values("start_s")
     overlapping = ordered["start_s"] < ordered.groupby("video")["end_s"].shift() - 1e-6
     faulty = overlapping.reindex(labels.index, fill_value=False)

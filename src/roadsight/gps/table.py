@@ -30,6 +30,7 @@ _ALIASES = {
     "latitude": ["lat", "latitude_deg", "lat_deg", "gps_lat", "gps_latitude"],
     "longitude": ["lon", "lng", "long", "longitude_deg", "lon_deg", "gps_lon", "gps_longitude"],
 }
+_HEMISPHERES = {"latitude": ("(lat_)?n_?s", "s|south"), "longitude": ("(lon_)?e_?w", "w|west")}
 
 
 def read_gps_table(path: Path) -> Log:
@@ -40,7 +41,7 @@ def read_gps_table(path: Path) -> Log:
     units = {name: column_key(str(unit)) for name, unit in units.items()}
     if times.clock == "video" and units.get(column) == "ms" and not column.endswith("_ms"):
         times = times._replace(seconds=times.seconds / 1000)
-    latitude, longitude = (table.numbers(name, lenient=True) for name in _ALIASES)
+    latitude, longitude = (_degrees(table, name) for name in _ALIASES)
     placed = np.isfinite(latitude + longitude)
     written = blank_if_missing(table.text("latitude", allow_empty=True)).to_numpy() != ""
     off_earth = (abs(latitude) > 90) | (abs(longitude) > 180)
@@ -60,6 +61,15 @@ def read_gps_table(path: Path) -> Log:
         video_start_s=None if times.clock == "video" else _video_start_s(table, times),
         notice=notice if skipped else "",
     )
+
+
+def _degrees(table: Table, column: str) -> Floats:
+    """Some loggers give the hemisphere a column of its own."""
+    degrees, (names, negative) = table.numbers(column, lenient=True), _HEMISPHERES[column]
+    for name in table.cells.filter(regex=f"^({names}|(gps_?)?{column[:3]}\\w*(ref|dir|hem)\\w*)$"):
+        is_negative = table.cells[name].str.fullmatch(negative, case=False)
+        degrees = np.where(is_negative, -abs(degrees), degrees)
+    return degrees
 
 
 def _best_clock(table: Table) -> tuple[str, Table, Times]:

@@ -93,7 +93,9 @@ def _counted(times: Floats) -> Times:
 def _midnights(dates: pd.Index) -> list[Floats]:
     """Each way to read the dates that keeps them closest together, as a drive's are."""
     readings = []
-    for order in _DATE_ORDERS if dates.str.contains(r"\d.*\D.*\d|\d{6}").all() else ():
+    # Nobody writes the year, the day and then the month.
+    orders = _DATE_ORDERS[-1:] if dates.str.match(r"\d{4}\b|\d{8}$").all() else _DATE_ORDERS
+    for order in orders if dates.str.contains(r"\d.*\D.*\d|\d{6}").all() else ():
         with suppress(ValueError, OverflowError):
             days = (parser.parse(date, ignoretz=True, **order) for date in dates)
             readings.append(np.array([day.replace(tzinfo=UTC).timestamp() for day in days]))

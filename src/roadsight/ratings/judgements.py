@@ -34,7 +34,7 @@ JUDGEMENT_ALIASES: Aliases = {
         *("judge", "observer", "participant", "annotator", "worker", "rater_id"),
         *("workerid", "worker_id", "participant_id", "subject_id", "prolific_pid"),
     ),
-    "tie": ("draw",),
+    "tie": ("draw", "tied", "is_tie", "is_draw"),
     "response_s": ("lead_time", "worktimeinseconds"),
     "within": (),
 }
@@ -108,7 +108,8 @@ def judgements_in(table: Table, named: Mapping[str, str]) -> pd.DataFrame:
         table, tie = _ties(table, name["tie"])
     first, second = table.text(layout[0]), table.text(layout[1])
     if len(layout) == 2:
-        first_won = np.ones(len(table), bool)
+        first_won, choice = np.ones(len(table), bool), optional("choice")
+        tie = tie | (choice.str.lower().isin(_TIE_WORDS) & (choice != first)).to_numpy(bool)
     elif layouts[layout] == "left_won":
         words = table.text(layout[2], allow_empty=True).str.lower()
         table.refuse(~words.isin(_YES + _NO), layout[2], _NOT_TRUTH)
@@ -140,11 +141,12 @@ def judgements_in(table: Table, named: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _fullest(table: Table, layouts: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
-    """Winner and loser cannot show a tie, so they yield to the sides if some rows lack a winner."""
+    """Winner and loser cannot show a tie, so they yield to the sides if those show one."""
     if len(layouts) > 1 and len(layouts[0]) == 2:
-        columns = layouts[0][0], *layouts[1][:2]
-        winner, left, right = (table.text(column, allow_empty=True) for column in columns)
-        if 0 < ((winner == left) | (winner == right)).mean() < 1:
+        columns = layouts[0][0], *layouts[1]
+        winner, left, right, choice = (table.text(one, allow_empty=True) for one in columns)
+        tied = (winner != left) & (winner != right) & choice.str.lower().isin(_TIE_WORDS)
+        if tied.any() and ((left != "") & (right != "") | (winner == "")).all():
             return layouts[1]
     return layouts[0]
 
@@ -192,7 +194,7 @@ def _choices(
             unsure = ~tie & (is_right != words.isin(_RIGHT_WORDS))
             table.refuse(unsure, column, "could be an item or a side. Write left or right")
         return ~is_right, tie
-    are_names = by_name.sum() > by_side.sum() or (by_name | tie).mean() > 0.9
+    are_names = by_name.sum() > by_side.sum() or by_name.sum() > 0.9 * (~tie).sum()
     table.refuse(
         ~tie & ~(by_name if are_names else by_side),
         column,

@@ -42,9 +42,13 @@ def warn_of_look_alikes(table: Table, winner: pd.Series, loser: pd.Series) -> No
     """They may be typing slips, or IDs that really differ only so."""
     items = pd.Series(pd.concat([winner, loser]).unique()).sort_values()
     looks = items.str.lower().str.replace(r"\s+", " ", regex=True)
+    # A spreadsheet makes 7 of 007, and pandas makes it 7.0.
+    looks = looks.str.replace(r"^0*(\d+)(\.0)?$", r"\1", regex=True)
+    bare = looks.str.replace(r"\.[a-z][a-z\d]{2,3}$", "", regex=True)
+    looks = bare.where(bare.isin(looks), looks)
     if len(alike := items[looks.duplicated(keep=False)]):
         groups = (" and ".join(map(repr, names)) for _, names in alike.groupby(looks))
         warn(
-            f"{table.path}: {name_some(groups, 3)} differ only in case or spacing, and are rated "
-            "as separate items. Spell them one way if they are one."
+            f"{table.path}: {name_some(groups, 3)} differ only in case, spacing, zeros or a file "
+            "ending, and are rated as separate items. Spell them one way if they are one."
         )

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from roadsight.core.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some, warn
 from roadsight.core.storage import PathLike
 from roadsight.core.text_files import check_size
 from roadsight.tables.extra_rows import without_totals
-from roadsight.tables.rows import Rows, readings
+from roadsight.tables.rows import WORKBOOK_SUFFIXES, Rows, readings
 from roadsight.tables.table import Table, column_key, plain_text
 from roadsight.tables.writer import FORMULA_START
 
@@ -53,17 +53,26 @@ def read_table(
     if path.suffix.lower() == ".parquet":
         return _from_frame(path, _read_parquet(path), layouts, aliases or {})
     widest: Sequence[str] = ()
-    for rows in map(iter, readings(path)):
+    ways = map(iter, readings(path))
+    for rows in ways:
         for _, row in islice(rows, _HEADER_SEARCH_ROWS):
             widest = max(widest, row, key=len)
             names = _column_names(row, aliases or {})
             if layout := _fitting(layouts, names):
+                if path.suffix.lower() in WORKBOOK_SUFFIXES:
+                    _warn_of_like_sheets(path, row, ways)
                 return _table(path, names, _body(path, row, rows), layout)
     for headless in readings(path) if header_optional else []:
         if body := list(dropwhile(lambda row: not _fills(row[1], len(layouts[0])), headless)):
             names = [column_key(name) for name in layouts[0]]
             return _table(path, names, _body(path, names, body), layouts[0])
     raise _missing(path, layouts, widest)
+
+
+def _warn_of_like_sheets(path: Path, header: Sequence[str], sheets: Iterable[Rows]) -> None:
+    tops = (row for sheet in sheets for _, row in islice(sheet, _HEADER_SEARCH_ROWS))
+    if header in tops:
+        warn(f"{path}: several sheets have this table's columns, and only the first is read.")
 
 
 def _from_frame(path: Path, frame: pd.DataFrame, layouts: Layouts, aliases: Aliases) -> Table:
@@ -123,7 +132,7 @@ def _body(path: Path, header: Sequence[str], rows: Rows) -> Cells:
     width, lines, blocks = len(header), [], []
     names = list(map(column_key, header))
     last = max(at for at, name in enumerate(names) if name)
-    ending = header[last].casefold()
+    headings = {cell.casefold() for cell in header if cell}
     block: list[str] = []
     for line, row in rows:
         if len(row) != width:
@@ -134,9 +143,11 @@ def _body(path: Path, header: Sequence[str], rows: Rows) -> Cells:
                 )
             row = [*row, *[""] * width][:width]
         # Files joined end to end repeat their header.
-        if row[last].casefold() != ending or not _is_header(row, names):
+        if row[last].casefold() not in headings or sorted(map(column_key, row)) != sorted(names):
             lines.append(line)
             block += row
+        elif list(map(column_key, row)) != names:
+            raise InputError(f"{path}, line {line}: the header comes again, in another order.")
         if len(block) > _BLOCK_CELLS:
             blocks.append(pa.array(block, pa.large_string()))
             block = []
@@ -171,7 +182,3 @@ def _tidy(column: pa.Array) -> pa.Array:
 
 def _fills(row: Sequence[str], width: int) -> bool:
     return len(row) >= width and bool(row[width - 1].strip()) and not "".join(row[width:]).strip()
-
-
-def _is_header(row: Sequence[str], names: Sequence[str]) -> bool:
-    return all(column_key(cell) == name for cell, name in zip(row, names, strict=True))

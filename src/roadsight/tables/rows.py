@@ -33,12 +33,27 @@ def readings(path: Path) -> Iterable[Rows]:
 def _split(path: Path, text: bytes, separator: str) -> Rows:
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = width = 0
     try:
         for row in reader:
+            if reader.line_num > line + 1 and any(
+                _holds_rows(one, separator, width) for one in row
+            ):
+                raise InputError(
+                    f"{path}, line {line + 1}: a quotation mark is not closed, so the rows after "
+                    "it would be read as one cell."
+                )
+            line = reader.line_num
             if "".join(row).strip(" \t\x1a\xa0"):
-                yield reader.line_num, row
+                width = len(row)
+                yield line, row
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: not a table ({error}).") from None
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    lines = [line for line in cell.splitlines()[1:] if line]
+    return width > 1 and any(lines) and all(line.count(separator) >= width - 1 for line in lines)
 
 
 def _sheets(path: Path) -> Iterable[Rows]:
