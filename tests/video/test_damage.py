@@ -142,9 +142,21 @@ def test_counted_frames_beside_a_hole_are_not_given_in_the_wrong_order(forms, tm
         ("a.mpg", "-c:v mpeg2video -b:v 1M -minrate 1M -maxrate 1M -bufsize 1M -an"),
     ],
 )
-def test_dropped_frames_among_silence_or_padding_are_no_damage(tmp_path, ffmpeg, name, options):
+@pytest.mark.parametrize("silent_s", [3, 20])
+def test_dropped_frames_among_silence_or_padding_are_no_damage(
+    tmp_path, ffmpeg, name, options, silent_s
+):
     command = [ffmpeg, "-v", "error", "-i", write_counter(tmp_path / "counter.mp4", COUNT, RATE)]
-    command += ["-f", "lavfi", "-i", "anullsrc=d=20", "-vf", "select='mod(n+1,37)'", "-vsync", "0"]
+    command += [
+        "-f",
+        "lavfi",
+        "-i",
+        f"aevalsrc='sin(3000*t)*gt(t,{silent_s})':d=20",
+        "-vf",
+        "select='mod(n+1,37)'",
+        "-vsync",
+        "0",
+    ]
     subprocess.run([*command, *options.split(), tmp_path / name], check=True)
     video = Video(tmp_path / name)
     assert not video.cut_short and sound_seconds(video) == list(range(20))

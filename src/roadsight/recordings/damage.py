@@ -10,17 +10,18 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from roadsight.recordings.boxes import fragments
+from roadsight.recordings.container import open_container, read_packets
 
 MIN_GAP_S = 0.5
 HOLE = bytes(512)
 """No coded picture holds so many zeros in a row."""
 _AVI_CHUNK_HEADER = 8
 _MOST_READ = 8 << 20
-_SAMPLES, _SAMPLE_PACKETS = 9, 15
 _TS_PACKET_SIZES = (188, 192, 204)
 _LEAST_HOLE = bytes(max(_TS_PACKET_SIZES))
 """No stretch of a transport stream is so long without a sync byte."""
 _ASF_PACKET_START = 0x82
+_FRAMING_BYTES, _TOUCHED_BY_A_HOLE = 32, 3
 _STATE_THEIR_LENGTH = ("matroska,webm", "flv", "asf")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _NEVER_END_IN_ZEROS = ("mpegts", "mpeg", "matroska,webm", "flv", "h264", "hevc")
@@ -46,6 +47,15 @@ def first_avi_hole(path: Path, starts: np.ndarray, ends: np.ndarray) -> float:
     return holes[0] if 0 < len(holes) < len(starts) / 20 else np.inf
 
 
+def _blank_bytes(path: Path) -> int:
+    """How long silence or stuffing may be: one packet, if more hold zeros than a hole touches."""
+    with open_container(path) as container:
+        if container.format.name == "mpegts":
+            return 0
+        sizes = [packet.size for packet in read_packets(container) if _LEAST_HOLE in bytes(packet)]
+    return max(sizes) + _FRAMING_BYTES if len(sizes) > _TOUCHED_BY_A_HOLE else 0
+
+
 def find_skips(
     path: Path, stamps_s: np.ndarray, places: np.ndarray, period_s: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -63,8 +73,9 @@ def find_skips(
     starts, skips = np.unique(places[known]).astype(int), missing_s[known] > period_s / 2
     if not skips.any():
         return missing_s, lost
+    usual = np.diff(starts).min(initial=_MOST_READ), _blank_bytes(path)
+    too_many = np.maximum(usual, len(_LEAST_HOLE))
     with path.open("rb") as file:
-        too_many = _too_many_zeros(file, starts)
         for at in np.flatnonzero(skips):
             before, after = known[at - 1 : at + 1]
             # Several packets may share a place, and the hole may lie on either side of it.
@@ -74,15 +85,6 @@ def find_skips(
             if is_unplaced_gap or (_longest_zeros(file, start, end) > too_many).any():
                 lost[before : after + 1] = True
     return missing_s, lost
-
-
-def _too_many_zeros(file: BinaryIO, starts: np.ndarray) -> np.ndarray:
-    """Twice what this file's padding and silences usually hold."""
-    usual = [
-        _longest_zeros(file, part[0], part[:_SAMPLE_PACKETS][-1])
-        for part in np.array_split(starts, np.clip(len(starts) // 3, 1, _SAMPLES))
-    ]
-    return np.maximum(2 * np.median(usual, axis=0), len(_LEAST_HOLE))
 
 
 def _longest_zeros(file: BinaryIO, start: int, end: int) -> np.ndarray:
