@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 
 import cv2
@@ -331,3 +332,35 @@ def test_the_printed_command_explains_a_name_that_looks_like_an_option(
         assert CliRunner().invoke(app, ["explain", *words, *at]).exit_code == 0
     assert calls[0]["video"].is_file() and [call["at_s"] for call in calls[1:]] == [1152, 4752.5]
     assert CliRunner().invoke(app, ["explain", *words, "--at", "1:75"]).exit_code == 2
+
+
+@pytest.mark.parametrize("join", [True, False])
+def test_a_chapter_with_the_first_ones_time_starts_where_that_ends(tmp_path, join):
+    for name in ("GX010007.MP4", "GX020007.MP4"):
+        write_drive(tmp_path / name, 4, created="2024-03-09T10:00:00Z")
+    times = roadsight.score(tmp_path, join=join)["time_camera"]
+    assert times.dt.second.tolist() == [0, 2, 4, 6]
+
+
+def test_files_that_overlap_keep_their_speed_at_the_seam(tmp_path):
+    for number, second in enumerate((0, 4)):
+        created = f"{START + timedelta(seconds=second):%FT%TZ}"
+        write_drive(tmp_path / f"{number}.mp4", 6, created=created)
+    (tmp_path / "phone.gpx").write_bytes(dashcams.gpx(fixes(np.arange(-3, 15))))
+    with pytest.warns(RoadsightWarning, match="taken as the start"):
+        scores = roadsight.score(tmp_path, join=True, hop_s=1, gps=tmp_path / "phone.gpx")
+    assert scores["speed_kmh"].tolist() == pytest.approx([36] * 11, abs=1)
+
+
+def test_a_report_names_the_damaged_file_and_no_folder_of_a_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("card", "secret"):
+        Path(folder).mkdir()
+    Path("secret/bad.gpx").write_text("not a log")
+    write_drive("card/1.ts", 4)
+    cut = write_drive(Path("card/2.ts"), 4)
+    cut.write_bytes(cut.read_bytes()[:-100])
+    with pytest.warns(RoadsightWarning):
+        roadsight.score("card", join=True, gps="secret/bad.gpx", out="out", pictures=False)
+    page = Path("out/report.html").read_text("utf-8")
+    assert "2.ts: the file is damaged" in page and "bad.gpx" in page and "secret" not in page

@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scored_drives import drive, northwards, together
@@ -68,3 +70,21 @@ def test_a_long_wait_does_not_make_two_passes():
     motion = ["creeping", *["standing"] * 60, "creeping"]
     scores = drive("a", [45] * 62, motion=motion, latitude=45.0, longitude=9.0)
     assert demanding_places(scores).empty
+
+
+def test_a_window_stands_for_its_hop():
+    scores = drive("a", [45, 45, 10], start_s=[0, 10, 20], end_s=[2, 12, 22])
+    assert summarise_drives(scores).iloc[0][["high_s", "unscored_s"]].tolist() == [20, 0]
+
+
+@pytest.mark.parametrize(("apart_s", "places"), [(4, 0), (600, 1)])
+def test_a_pass_runs_on_into_the_cameras_next_file(apart_s, places):
+    times = pd.to_datetime([0, 2, apart_s, apart_s + 2], unit="s")
+    files = (drive(name, [45, 45], latitude=45.0, longitude=9.0) for name in ("1.mp4", "2.mp4"))
+    assert len(demanding_places(together(*files).assign(time_camera=times))) == places
+
+
+@given(st.floats(-60, 60), st.floats(-179, 179))
+def test_one_stretch_is_named_once_anywhere_on_earth(latitude, longitude):
+    place = {"latitude": latitude + np.arange(5) * 1.8e-4, "longitude": longitude}
+    assert len(demanding_places(together(*(drive(one, [45] * 5, **place) for one in "ab")))) == 1

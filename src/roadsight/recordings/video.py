@@ -17,6 +17,7 @@ from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
 from roadsight.recordings.base import LEAST_TIME_LAPSE, Frame, Recording, Size
 from roadsight.recordings.boxes import is_mp4
+from roadsight.recordings.chapters import chapter_start_s
 from roadsight.recordings.container import (
     MAX_PICTURE_PIXELS,
     creation_time_s,
@@ -50,7 +51,7 @@ class Video(Recording):
         with open_picture_stream(self.path, header_only=self._header_suffices) as opened:
             container, stream = opened
             self._index = index_packets(container, stream, self.path)
-            self.created_s = creation_time_s(container)
+            self.created_s = chapter_start_s(self.path, creation_time_s(container))
             if _COMMA_CAMERA.search(self.name) and states_no_rate(container, stream):
                 frame_rate = frame_rate or _COMMA_RATE
             if frame_rate:

@@ -13,7 +13,7 @@ from roadsight.recordings.base import Frame, Recording, Size
 from roadsight.recordings.camera_names import camera_of, gopro_chapter, numbers_in, time_in_name_s
 from roadsight.scoring.sources import SourceFile
 
-_SEAM_TOLERANCE_S = 5.0
+SEAM_TOLERANCE_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _continues(before: Survey, after: Survey) -> bool:
         return False
 
     def meet(first_s: float, second_s: float, length_s: float = before.duration_s) -> bool:
-        return second_s > first_s and abs(second_s - first_s - length_s) <= _SEAM_TOLERANCE_S
+        return second_s > first_s and abs(second_s - first_s - length_s) <= SEAM_TOLERANCE_S
 
     chapters = gopro_chapter(before.file.name), gopro_chapter(after.file.name)
     if chapters[0] and chapters[1] != (chapters[0][0], chapters[0][1] + 1):

@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 
 from roadsight.core.defaults import HIGH_PERCENTILE
-from roadsight.gps.track import EARTH_RADIUS_M
+from roadsight.gps.track import EARTH_RADIUS_M, earth_points
+from roadsight.recordings.camera_names import camera_of
+from roadsight.scoring.columns import TIME_COLUMNS
+from roadsight.scoring.drives import SEAM_TOLERANCE_S
 from roadsight.scoring.summary import counts, is_standing, own_seconds
 
 _PLACE_M = 60.0
@@ -18,18 +21,18 @@ def demanding_places(scores: pd.DataFrame, count: int = 6) -> pd.DataFrame:
     Each pass counts once. `peak` is the label of the place's highest window.
     """
     # This clock stops while the car stands, so a long wait does not make two passes of one.
-    waits_s = own_seconds(scores) * is_standing(scores)
-    clock_s = scores["start_s"] - waits_s.groupby(scores["video"]).cumsum()
-    rows = scores.assign(clock_s=clock_s)[counts(scores)].dropna(subset="latitude")
+    trips = _trips(scores)
+    clock_s = (own_seconds(scores) * ~is_standing(scores)).groupby(trips).cumsum()
+    rows = scores.assign(trip=trips, clock_s=clock_s)[counts(scores)].dropna(subset="latitude")
     north = np.floor(np.radians(rows["latitude"]) * EARTH_RADIUS_M / _PLACE_M)
     shrink = np.cos(north * _PLACE_M / EARTH_RADIUS_M)
     east = np.floor(np.radians(rows["longitude"]) * shrink * EARTH_RADIUS_M / _PLACE_M)
     rows = rows.assign(north=north, east=east)
-    since_s = rows.groupby(["north", "east", "video"])["clock_s"].diff()
-    rows["arrival_s"] = rows["start_s"].where(~(since_s <= _PASSES_APART_S))
-    rows["arrival_s"] = rows.groupby(["north", "east", "video"])["arrival_s"].ffill()
+    since_s = rows.groupby(["north", "east", "trip"])["clock_s"].diff()
+    rows["arrival_s"] = rows["clock_s"].where(~(since_s <= _PASSES_APART_S))
+    rows["arrival_s"] = rows.groupby(["north", "east", "trip"])["arrival_s"].ffill()
     values = ["latitude", "longitude", "load", "percentile"]
-    passes = rows.groupby(["north", "east", "video", "arrival_s"])[values].mean()
+    passes = rows.groupby(["north", "east", "trip", "arrival_s"])[values].mean()
     passes["is_high"] = passes["percentile"] >= HIGH_PERCENTILE
     places = passes.groupby(["north", "east"]).agg(
         latitude=("latitude", "mean"),
@@ -43,12 +46,24 @@ def demanding_places(scores: pd.DataFrame, count: int = 6) -> pd.DataFrame:
     return _apart(places.sort_values("mean_load", ascending=False, kind="stable"), count)
 
 
+def _trips(scores: pd.DataFrame) -> pd.Series:
+    """By window, a number that a camera's files share while each takes up where the last ended."""
+    firsts = scores.drop_duplicates("video").set_index("video")
+    lengths_s = scores.groupby("video", sort=False)["end_s"].max()
+    cameras = pd.Series(map(camera_of, firsts.index), firsts.index)
+    follows = pd.Series(False, firsts.index)
+    for name in filter(firsts.__contains__, TIME_COLUMNS):
+        apart_s = firsts[name].diff().dt.total_seconds()
+        follows |= (apart_s > 0) & ((apart_s - lengths_s.shift()).abs() <= SEAM_TOLERANCE_S)
+    return scores["video"].map((~follows | (cameras != cameras.shift())).cumsum())
+
+
 def _apart(places: pd.DataFrame, count: int) -> pd.DataFrame:
     """One junction spans several squares, and is named once."""
     places = places.reset_index()
-    squares, left = places[["north", "east"]].to_numpy(), np.arange(len(places))
+    points, left = earth_points(*places[["latitude", "longitude"]].to_numpy().T), places.index
     chosen: list[int] = []
     while len(left) and len(chosen) < count:
         chosen.append(left[0])
-        left = left[np.hypot(*(squares[left] - squares[left[0]]).T) * _PLACE_M > _PLACES_APART_M]
+        left = left[np.linalg.norm(points[left] - points[left[0]], axis=1) > _PLACES_APART_M]
     return places.iloc[chosen].drop(columns=["north", "east"]).reset_index(drop=True)

@@ -89,7 +89,11 @@ class Results:
 
     def problems(self) -> list[str]:
         """Failures and damage, with no folder names from this machine."""
-        failures = [f"{_shown(name)}: {_cause(name, why)}" for name, why in self.failures.items()]
+        failures = [
+            # Only videos are named from their folder. A GPS log is named as the user gave it.
+            f"{name if name in self.origin.sizes else PurePath(name).name}: {_cause(name, why)}"
+            for name, why in self.failures.items()
+        ]
         return failures + self._damage() + self._speeds()
 
     def _speeds(self) -> list[str]:
@@ -104,17 +108,16 @@ class Results:
         lost = self.windows[self.windows["status"] == "damaged"].groupby("video")["start_s"].min()
         cut = {name: drive[-1] for name, drive in self.drives.items() if drive[-1].survey.cut_short}
         first_s = {name: file.end_s for name, file in cut.items()} | lost.to_dict()
-        return [
-            f"{name}: the file is damaged{' and ends early' * (name in cut)}. The readable part "
-            f"is scored; the first loss is near {time_s:.1f} s."
-            for name, time_s in first_s.items()
-            if name not in self.failures
-        ]
-
-
-def _shown(name: str) -> str:
-    """A GPS log is named as the user gave it."""
-    return PurePath(name).name if PurePath(name).is_absolute() else name
+        notices = []
+        for name in (name for name in first_s if name not in self.failures):
+            time_s, drive = first_s[name], self.drives[name]
+            file = [one for one in drive if one.start_s <= time_s + 1e-3][-1]
+            notices.append(
+                f"{file.survey.file.name}: the file is damaged"
+                f"{' and ends early' * file.survey.cut_short}. The readable part is scored; the "
+                f"first loss is near {max(0, time_s - file.start_s):.1f} s."
+            )
+        return notices
 
 
 def _cause(name: str, message: str) -> str:

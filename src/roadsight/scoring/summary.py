@@ -70,9 +70,9 @@ def reasons(window: Mapping[Any, Any]) -> str:
 
 
 def own_seconds(scores: pd.DataFrame) -> pd.Series:
-    """Each window's length, less what the next one covers."""
+    """The time that each window stands for, which ends where the next one starts."""
     following = scores.groupby("video", sort=False)["start_s"].shift(-1)
-    return np.fmin(scores["end_s"], following) - scores["start_s"]
+    return following.fillna(scores["end_s"]) - scores["start_s"]
 
 
 def summarise_drives(scores: pd.DataFrame) -> pd.DataFrame:

@@ -104,6 +104,8 @@ def _joined(drive: Drive, places: Sequence[Placement]) -> Track | None:
     for file, place in zip(drive, places, strict=True):
         if place.track:
             columns = place.track.columns
+            if len(drive) > 1:  # files may overlap, so no speed is worked out across a seam
+                columns[3] = place.track.at(columns[0]).speed_mps
             columns[0] += file.start_s
             after_start = (columns[0] >= file.start_s) | (file is drive[0])
             parts.append(
