@@ -103,3 +103,8 @@ def test_rows_of_a_data_frame_keep_their_frame_rate(tmp_path):
     scores = roadsight.score(write_counter(tmp_path / "a.mp4", 50, 10), frame_rate=5)
     drive = FootageFinder(read_results(scores[1:2])).recording("a.mp4", 2, 4)
     assert read_counter(drive.read([2, 3]).pixels) == [10, 15]
+
+
+def test_scores_of_two_runs_can_be_put_together(tmp_path):
+    runs = [roadsight.score(write_counter(tmp_path / f"{n}.mp4", 10 * n, 10)) for n in (2, 3)]
+    assert FootageFinder(read_results(pd.concat(runs))).file_at("3.mp4", 0)[0].duration_s == 3

@@ -61,3 +61,7 @@ def test_clips_read_a_card_as_score_does(tmp_path):
         assert roadsight.clips(card, count=1)["speed_kmh"].tolist() == pytest.approx([36], abs=1)
     with pytest.raises(roadsight.InputError, match="the file is empty"):
         roadsight.clips(sorted((card / "DCIM").iterdir()))
+
+
+def test_a_folder_of_logs_serves_the_video_beside_it(tmp_path):
+    assert starts_m(tmp_path, [".", "monday"], ["gps", "monday/gps"]) == [1000, 2000]

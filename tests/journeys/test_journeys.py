@@ -116,7 +116,8 @@ def test_the_analyst(run_cli):
 
 
 def test_the_researcher(run_cli, browser):
-    for seed, day in enumerate(("monday", "tuesday", "friday")):
+    # The other clips are of street 0, which training must not see.
+    for seed, day in enumerate(("monday", "tuesday", "friday"), 1):
         frames = StreetDrive(seed).read([at / 5 for at in range(60)], (180, 320)).pixels[:, 0]
         write_video(f"drives/{day}.mp4", frames, frame_rate=5)
         write_gps(f"drives/{day}.csv", 12)

@@ -200,6 +200,7 @@ def test_a_macs_camera_is_asked_for_a_rate_it_has_and_polled(video, monkeypatch)
         ("slow.mp4", "-r 1"),
         ("dropped.avi", r"-vf select=mod(n\,5) -vsync 0 -c:v mpeg4 -q:v 2"),
         ("reordered.avi", "-c:v libx264 -bf 2"),
+        ("program.mpg", "-c:v libx264 -bf 2 -crf 30"),
     ],
 )
 def test_sparse_or_unstamped_frames_are_timed_as_they_are_offline(

@@ -204,13 +204,15 @@ def test_one_drives_video_is_not_paired_with_anothers_table(tmp_path, monkeypatc
 def test_a_probed_video_comes_with_its_controls_but_not_its_gps(tmp_path):
     two_drives(tmp_path)
     (tmp_path / "b.csv").write_text("time_s,lat,lon\n0,50,4\n")
+    assert not open_recordings(tmp_path / "b.mp4", video_logs=True)[0].signals
+    save_controls(tmp_path / "b.csv", 1.7e9 + np.arange(30))
     logs = open_recordings([*tmp_path.glob("a.*"), tmp_path / "b.mp4"], video_logs=True)
     assert [bool(log.signals) for log in logs] == [True, False]
 
 
 def test_predictions_are_not_taken_for_a_log(tmp_path):
     save_video(tmp_path / "a.mp4", 50)
-    (tmp_path / "a.csv").write_text("time_s,steer,throttle,steer_1\n0,1,1,1\n1,1,1,1\n")
+    (tmp_path / "a.csv").write_text("time_s,steer,throttle,steer_1,throttle_1\n0,1,1,1,1\n")
     assert [log.signals for log in open_logs([tmp_path, tmp_path / "a.mp4"])] == [{}, {}]
     save_controls(tmp_path / "logged.csv", np.arange(30) / 10)
     assert open_recording(tmp_path).name == "logged.csv"

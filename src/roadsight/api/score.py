@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import get_args
 
 import pandas as pd
@@ -98,7 +99,9 @@ def score(
             page["report.html"] = score_report(results, footage, synthetic=synthetic)
         publish(out, "score", page | results.files(parquet=parquet, subtitles=subtitles))
     scores.attrs = {"failures": results.failures, "folder": shared_folder(files)}
-    scores.attrs["run"] = results.record.decode()  # as text, since pandas copies attrs at each step
+    # pandas copies attrs at each step, and drops them when it joins tables whose attrs differ.
+    results.origin = replace(results.origin, folders=[], sizes={}, locations={})
+    scores.attrs["run"] = results.record.decode()
     return scores
 
 

@@ -1,6 +1,7 @@
 """Score a live source."""
 
 from collections.abc import Generator
+from dataclasses import replace
 
 from roadsight.core import defaults
 from roadsight.core.arguments import public
@@ -49,5 +50,6 @@ def watch(
     live = LiveSource(str(source), realtime, stall_s, frame_rate)
     opened = LoadModel.load(model, device=device)
     if live.path:
-        require_real_time(Video(live.path, frame_rate))
+        require_real_time(video := Video(live.path, frame_rate))
+        live = replace(live, frame_rate=video.frame_rate) if video.pace else live
     return live_events(live, opened, alert, hop_s)

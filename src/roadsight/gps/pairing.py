@@ -104,8 +104,9 @@ class LogFinder:
         own = _folder_of(log)
         below = (self._namesakes.get((video.stem.lower(), one)) for one in (own, *own.parents))
         folders = next(filter(None, below), {_folder_of(video)})
-        if own in folders:
-            return {own}
+        for home in (own, own.parent)[: 2 if _LOG_FOLDER.fullmatch(own.name) else 1]:
+            if home in folders:
+                return {home}
         most = max(_nearness(log, folder) for folder in folders)
         return {folder for folder in folders if _nearness(log, folder) == most}
 

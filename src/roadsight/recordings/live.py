@@ -125,17 +125,20 @@ class LiveSource:
         # A playlist's video comes seconds at a time, and is played out as a player would.
         in_bursts = container.format.name in PLAYLISTS
         pace = _Pace(self.realtime or in_bursts, catch_up=in_bursts)
-        damaged = skipping = False
+        damaged, skipping, due_s = False, False, -period_s
+        # AVI stamps only the decoding order, and a program stream only some packets.
+        is_program = container.format.name == "mpeg"
+        counted = self.frame_rate or is_program or container.format.name == "avi"
         # Where pictures have no times, they take those of their packets in turn.
         fed_s: deque[float] = deque(maxlen=_MOST_REORDERED)
         packets, arriving = self._packets(container, stream), _ArrivalClock()
-        for number, packet in enumerate(packets):
+        for packet in packets:
             if by_arrival:
                 due_s = arriving.stamp_s(waited=pace.has_waited)
                 if arriving.is_flooded:
                     raise self._no_rate()
-            elif packet.dts is None or self.frame_rate:
-                due_s = number * period_s
+            elif packet.dts is None or self.frame_rate or (is_program and not packet.pos):
+                due_s += period_s
             else:
                 due_s = float(packet.dts * packet.time_base)
             lag_s = pace.lag_s(due_s) if self.keeps_time and packet.size else 0.0
@@ -153,9 +156,9 @@ class LiveSource:
             damaged = damaged or packet.is_corrupt
             for picture in pictures:
                 damaged = picture.is_corrupt or (damaged and not picture.key_frame)
-                counted = self.frame_rate or picture.time is None or container.format.name == "avi"
                 in_turn_s = fed_s.popleft() if fed_s else due_s
-                stamp_s = due_s if by_arrival else in_turn_s if counted else picture.time
+                own_s = in_turn_s if counted or picture.time is None else picture.time
+                stamp_s = due_s if by_arrival else own_s
                 if not by_arrival or arriving.has_begun:
                     size = upright_size(picture, stream)
                     yield Arrival(stamp_s, period_s, picture, size, damaged, arrived)

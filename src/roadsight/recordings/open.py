@@ -76,8 +76,8 @@ def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path 
             path = require_path(source)
             is_log = path.is_dir() and (any(one.fits(path) for one in formats) or _is_frames(path))
             for file in [path] if is_log else find_media(path):
-                table = videos.table_for(file) if video_logs else None
-                file = table if table and videos.holds_controls(table) else file
+                if video_logs and file.suffix.lower() in VIDEO_SUFFIXES:
+                    file = videos.controls_for(file) or file
                 found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 

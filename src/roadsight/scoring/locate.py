@@ -34,6 +34,7 @@ class FootageFinder:
         self._codes = results.windows["video"].cat.codes.to_numpy()
         given = None if videos is None else find_sources(videos, self._origin.frame_rate)
         self._given = None if given is None else self._by_scored_name(given)
+        self._may_be_filtered = results.folder is None
         base = results.folder or Path.cwd()
         recorded = [one if is_remote(one) else str(base / one) for one in self._origin.folders]
         self._folders = recorded or [str(base), str(base.parent), str(Path.cwd())]
@@ -91,7 +92,8 @@ class FootageFinder:
         name, begins_s, ends_s = self._files_from(video, time_s)[0]
         file = self.find(name)
         opened = self._open(file)
-        differs = abs(opened.duration_s - (ends_s - begins_s)) > _LENGTHS_AGREE_S
+        longer_s = opened.duration_s - (ends_s - begins_s)
+        differs = (-longer_s if self._may_be_filtered else abs(longer_s)) > _LENGTHS_AGREE_S
         if differs and name not in self._origin.sizes:
             raise _missing(name, f"{file.location} is of another length")
         return opened, begins_s

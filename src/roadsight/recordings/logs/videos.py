@@ -133,17 +133,21 @@ def tables_in(folder: Path, suffixes: Iterable[str] = TABLE_SUFFIXES) -> list[Pa
     return [table for table in files_in(folder, suffixes) if not _holds_predictions(table)]
 
 
-def holds_controls(table: Path) -> bool:
-    """A table that is named like a video may as well be its GPS log."""
+def controls_for(video: Path) -> Path | None:
+    """A table that is named like a video may as well be its GPS, or be of little of it."""
     with suppress(InputError):
-        read_table(table, tuple(_ALIASES), aliases=_ALIASES)
-        return True
-    return False
+        if table := table_for(video):
+            log = open_table(table)
+            if sum(end - start for start, end in log.stretches) > log.duration_s / 2:
+                return table
+    return None
 
 
 def _holds_predictions(table: Path) -> bool:
     with suppress(OSError), table.open("rb") as file:
-        return re.search(rb"\b(steer|throttle)_1\b", file.readline(1000)) is not None
+        names = set(re.findall(rb"\w+", file.readline(4096)))
+        controls = names & {b"steer", b"throttle"}
+        return bool(controls) and {name + b"_1" for name in controls} <= names
     return False
 
 
