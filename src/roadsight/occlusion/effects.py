@@ -66,11 +66,11 @@ def _rerun_whole(model: VideoModel, window: Pixels, output: str) -> Rerun:
 def _rerun_parts(model: Any, window: Pixels) -> Rerun:
     extractor, read = model.extractor, range(model.spec.height)[model.extractor.rows_read]
     clean = [window[list(part.frames)] for part in extractor.parts]
-    clean_codes = extractor.encode_parts([(part, window) for part in extractor.parts])
     encoders = [
         extractor.encoder_near(part.kind, frames)
         for part, frames in zip(extractor.parts, clean, strict=True)
     ]
+    clean_codes = [encode(frames[None])[0] for encode, frames in zip(encoders, clean, strict=True)]
 
     def part_codes(number: int, cuboids: Sequence[Cuboid]) -> list[Floats]:
         rows, columns = cuboids[0].rows, cuboids[0].columns
