@@ -48,7 +48,7 @@ def with_copies(clips: pd.DataFrame) -> pd.DataFrame:
 
 
 def look_digests(paths: Iterable[Path]) -> list[str]:
-    """Digests that change little when a clip is coded again (Charikar 2002), and show nothing."""
+    """Digests that change little when a clip is coded again, and show nothing."""
     return [row.tobytes().hex() for row in np.packbits(_look_bits(paths), axis=1)]
 
 

@@ -113,7 +113,8 @@ def _held_out_agreement(
     if isinstance(regressor, Adapter):
         # No fold can hold out a clip that the first model has learnt.
         split.folds[is_training_clip(regressor.first.card, clips)] = ALWAYS_TRAINING
-    if (tested := split.folds != ALWAYS_TRAINING).sum() < FEWEST_CLIPS:
+    tested = split.folds != ALWAYS_TRAINING
+    if tested.sum() < FEWEST_CLIPS or clips["mu"][tested].nunique() < 2:
         return None
     try:
         predicted = predict_out_of_fold(features, clips, extractor, split.folds, regressor)

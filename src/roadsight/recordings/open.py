@@ -95,13 +95,15 @@ def open_recordings(
     found, opened, failures = find_recordings(sources, video_logs=video_logs), [], []
     for source, name in zip(found, names_of(found), strict=True):
         try:
-            opened.append(open_recording(source, frame_rate))
+            recording = open_recording(source, frame_rate)
         except InputError as error:
             failures.append(str(error))
             if source in named or len(failures) == len(found):
                 raise
-        else:
-            opened[-1].name = opened[-1].name if opened[-1] is source else name
+            continue
+        if recording is not source:
+            recording.name = name
+        opened.append(recording)
     for failure in failures:
         warn(f"{failure} It is left out.")
     return opened

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path
 
 import numpy as np
@@ -156,8 +156,9 @@ def videos_for(table: Path) -> list[Path]:
 
 
 def table_for(video: Path) -> Path | None:
-    tables = tables_in(video.parent) if video.is_file() else []
-    return next((table for table in tables if _goes_with(video, table)), None)
+    tables = files_in(video.parent, TABLE_SUFFIXES) if video.is_file() else []
+    named = (table for table in tables if _goes_with(video, table))
+    return next(filterfalse(_holds_predictions, named), None)
 
 
 def _goes_with(video: Path, table: Path) -> bool:
