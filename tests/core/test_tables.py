@@ -96,7 +96,7 @@ def test_rows_that_would_be_lost_or_swapped_are_refused(tmp_path, rest, message)
 
 
 def test_a_note_may_run_over_lines_and_a_header_may_give_a_scale(tmp_path):
-    (tmp_path / "t.csv").write_text('item,Mu (0-50),Start (sec)\n"a,\nb",1,2\nc,3,4\n')
+    (tmp_path / "t.csv").write_text('item,Mu (0-50),Start (sec)\n"a\nb, c, d",1,2\nc,3,4\n')
     assert read_table(tmp_path / "t.csv", ["mu", "start_s"]).numbers("mu").tolist() == [1, 3]
 
 
@@ -106,3 +106,9 @@ def test_a_second_sheet_of_the_same_table_is_not_dropped_in_silence(tmp_path):
             pd.DataFrame({"item": [sheet], "mu": [1]}).to_excel(book, sheet_name=sheet, index=False)
     with pytest.warns(RoadsightWarning, match="only the first is read"):
         read_table(tmp_path / "t.xlsx", ["item", "mu"])
+
+
+def test_a_column_with_a_unit_yields_to_one_without(tmp_path):
+    (tmp_path / "t.csv").write_text("Steer (deg),steering\n30,0.5\n")
+    table = read_table(tmp_path / "t.csv", ["steer"], aliases={"steer": ["steering"]})
+    assert table.numbers("steer").tolist() == [0.5]

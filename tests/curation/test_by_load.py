@@ -108,3 +108,6 @@ def test_rows_of_a_data_frame_keep_their_frame_rate(tmp_path):
 def test_scores_of_two_runs_can_be_put_together(tmp_path):
     runs = [roadsight.score(write_counter(tmp_path / f"{n}.mp4", 10 * n, 10)) for n in (2, 3)]
     assert FootageFinder(read_results(pd.concat(runs))).file_at("3.mp4", 0)[0].duration_s == 3
+    other = write_counter(tmp_path / "another day/2.mp4", 21, 10)
+    with pytest.raises(roadsight.InputError, match="not the file that was scored"):
+        FootageFinder(read_results(runs[0][:1]), other).find("2.mp4")

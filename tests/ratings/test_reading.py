@@ -112,6 +112,7 @@ def test_a_tie_is_kept_in_a_table_that_also_names_winners(tmp_path, tied):
     "text",
     [
         "winner,loser,is_tie\nx,y,0\n" + 19 * "x,y,1\n",
+        "left,right,winner,loser,tie\nx,y,x,y,0\n" + 19 * "x,y,,,1\n",
         "winner,loser,choice\nx,y,left\n" + 19 * "x,y,tie\n",
         "left,right,choice\nx,y,left\n" + 19 * "x,y,same\n",
     ],

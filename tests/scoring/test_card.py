@@ -340,6 +340,8 @@ def test_a_chapter_with_the_first_ones_time_starts_where_that_ends(tmp_path, joi
         write_drive(tmp_path / name, 4, created="2024-03-09T10:00:00Z")
     times = roadsight.score(tmp_path, join=join)["time_camera"]
     assert times.dt.second.tolist() == [0, 2, 4, 6]
+    slow = roadsight.score(tmp_path, join=join, frame_rate=5)["time_camera"]
+    assert slow.dt.second.tolist() == list(range(0, 16, 2))
 
 
 def test_files_that_overlap_keep_their_speed_at_the_seam(tmp_path):

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import get_args
 
 import pandas as pd
@@ -22,7 +21,7 @@ from roadsight.recordings.open import Sources
 from roadsight.scoring.columns import complete_windows
 from roadsight.scoring.engines import Engine, local_engine
 from roadsight.scoring.moments import read_footage
-from roadsight.scoring.origin import Origin
+from roadsight.scoring.origin import Origin, RunNote
 from roadsight.scoring.run import score_files
 from roadsight.scoring.sources import SourceFile, find_sources, shared_folder
 from roadsight.scoring.tracks import drive_gps
@@ -98,10 +97,8 @@ def score(
             footage = read_footage(results, worker, blur=blur) if pictures else None
             page["report.html"] = score_report(results, footage, synthetic=synthetic)
         publish(out, "score", page | results.files(parquet=parquet, subtitles=subtitles))
-    scores.attrs = {"failures": results.failures, "folder": shared_folder(files)}
-    # pandas copies attrs at each step, and drops them when it joins tables whose attrs differ.
-    results.origin = replace(results.origin, folders=[], sizes={}, locations={})
-    scores.attrs["run"] = results.record.decode()
+    run = RunNote(results.record.decode())
+    scores.attrs = {"failures": results.failures, "folder": shared_folder(files), "run": run}
     return scores
 
 

@@ -17,6 +17,7 @@ _VIDEO_TIMES = ("time_s", "time_ms")
 _UTC_TIMES = ("utc", "time_utc", "utc_time", "timestamp_utc", "datetime_utc", "date_time_utc")
 _TIME_COLUMNS = (
     *(*_VIDEO_TIMES, "t", "seconds", "elapsed_s", "seconds_elapsed", "timestamp_s", "timestamp_ms"),
+    *("time_sec", "time_seconds"),
     *("timestamp", "datetime", "date_time", *_UTC_TIMES, "gps_time", "epoch", "unix_time"),
     *("time", "frame"),
 )

@@ -145,7 +145,8 @@ def _fullest(table: Table, layouts: Sequence[tuple[str, ...]]) -> tuple[str, ...
     if len(layouts) > 1 and len(layouts[0]) == 2:
         columns = layouts[0][0], *layouts[1]
         winner, left, right, choice = (table.text(one, allow_empty=True) for one in columns)
-        tied = (winner != left) & (winner != right) & choice.str.lower().isin(_TIE_WORDS)
+        marked = table.has("tie") and table.cells["tie"].str.lower().isin([*_YES, *_TIE_WORDS])
+        tied = (winner != left) & (winner != right) & (choice.str.lower().isin(_TIE_WORDS) | marked)
         if tied.any() and ((left != "") & (right != "") | (winner == "")).all():
             return layouts[1]
     return layouts[0]

@@ -62,7 +62,9 @@ def is_log_folder(folder: Path) -> bool:
     return any(one.fits(folder) for one in LOG_FOLDERS)
 
 
-def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path | Recording]:
+def find_recordings(
+    sources: Sources, frame_rate: float | None = None, *, video_logs: bool = False
+) -> list[Path | Recording]:
     """List each recording once. A folder is one log or run of frames, or stands for its videos.
 
     With `video_logs`, videos with a table, or a left and a right one, are a log too.
@@ -77,7 +79,7 @@ def find_recordings(sources: Sources, *, video_logs: bool = False) -> list[Path 
             is_log = path.is_dir() and (any(one.fits(path) for one in formats) or _is_frames(path))
             for file in [path] if is_log else find_media(path):
                 if video_logs and file.suffix.lower() in VIDEO_SUFFIXES:
-                    file = videos.controls_for(file) or file
+                    file = videos.controls_for(file, frame_rate) or file
                 found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
@@ -92,7 +94,7 @@ def open_recordings(
     check_frame_rate(frame_rate)
     sources = as_list(sources)
     named = [Path(one) for one in sources if isinstance(one, PathLike)]
-    found, opened, failures = find_recordings(sources, video_logs=video_logs), [], []
+    found, opened, failures = find_recordings(sources, frame_rate, video_logs=video_logs), [], []
     for source, name in zip(found, names_of(found), strict=True):
         try:
             recording = open_recording(source, frame_rate)

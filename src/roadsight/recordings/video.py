@@ -17,7 +17,7 @@ from roadsight.core.errors import InputError
 from roadsight.core.storage import PathLike
 from roadsight.recordings.base import LEAST_TIME_LAPSE, Frame, Recording, Size
 from roadsight.recordings.boxes import is_mp4
-from roadsight.recordings.chapters import chapter_start_s
+from roadsight.recordings.chapters import played_before_s
 from roadsight.recordings.container import (
     MAX_PICTURE_PIXELS,
     creation_time_s,
@@ -51,7 +51,7 @@ class Video(Recording):
         with open_picture_stream(self.path, header_only=self._header_suffices) as opened:
             container, stream = opened
             self._index = index_packets(container, stream, self.path)
-            self.created_s = chapter_start_s(self.path, creation_time_s(container))
+            self.created_s = creation_time_s(container)
             if _COMMA_CAMERA.search(self.name) and states_no_rate(container, stream):
                 frame_rate = frame_rate or _COMMA_RATE
             if frame_rate:
@@ -61,6 +61,8 @@ class Video(Recording):
                 self.unknown_speed = self._why_speed_is_unknown(container, stream)
             self._progressive = stream.codec_context.field_order in _PROGRESSIVE_FIELD_ORDERS
             header_is_usable = stream.codec_context.width > 0
+        if self.created_s:
+            self.created_s += played_before_s(self.path, self.created_s) * (self.pace or 1)
         self._size: Size | None = None
         if not header_is_usable:
             self._size = self.size

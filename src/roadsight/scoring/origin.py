@@ -66,6 +66,19 @@ class Origin:
         )
 
 
+class RunNote(str):
+    """A run's record in a data frame's `attrs`, which pandas copies at each step.
+
+    It drops them all when it joins tables whose `attrs` differ, so runs at one rate are equal.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RunNote) and self._frame_rate() == other._frame_rate()
+
+    def _frame_rate(self) -> float | None:
+        return json.loads(self)["origin"]["frame_rate"]
+
+
 RunRecord = tuple[Origin, dict[str, object], list[float]]
 
 

@@ -21,6 +21,7 @@ from roadsight.scoring.results import Results
 from roadsight.scoring.sources import SourceFile
 
 _MOST_REASONS = 5
+_SEAM_REACH_S = 2.0
 
 
 @contextmanager
@@ -100,13 +101,16 @@ def _informed(file: Placed, place: Placement) -> Placed:
 
 
 def _joined(drive: Drive, places: Sequence[Placement]) -> Track | None:
-    parts = []
+    parts, end_s = [], drive[-1].end_s
     for file, place in zip(drive, places, strict=True):
         if place.track:
             columns = place.track.columns
-            if len(drive) > 1:  # files may overlap, so no speed is worked out across a seam
-                columns[3] = place.track.at(columns[0]).speed_mps
             columns[0] += file.start_s
+            # Files may overlap, so no speed is worked out across a seam.
+            seams_s = [time_s for time_s in (file.start_s, file.end_s) if 0 < time_s < end_s]
+            near = (abs(np.subtract.outer(columns[0], seams_s)) <= _SEAM_REACH_S).any(axis=1)
+            if near.any():
+                columns[3, near] = place.track.at(columns[0, near] - file.start_s).speed_mps
             after_start = (columns[0] >= file.start_s) | (file is drive[0])
             parts.append(
                 columns[:, after_start & ((columns[0] < file.end_s) | (file is drive[-1]))]

@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -25,6 +26,7 @@ from roadsight.gps.embedded.read import embedded_log
 from roadsight.load.model import LoadModel
 from roadsight.outputs.folder import Folder
 from roadsight.recordings.base import Recording, Size
+from roadsight.recordings.chapters import earlier_chapters
 from roadsight.recordings.framing import without_margins
 from roadsight.scoring.drives import DriveRecording, Survey
 from roadsight.scoring.pieces import Piece, choose_cuts
@@ -72,7 +74,8 @@ class Worker:
         return self._failed(task, f"{file.location}: {why}")
 
     def _survey(self, file: SourceFile) -> Survey:
-        key = [[field.name for field in fields(Survey)], exiftool.is_installed()]
+        chapters = [one.name for one in earlier_chapters(Path(file.location))]
+        key = [[field.name for field in fields(Survey)], exiftool.is_installed(), chapters]
         return Survey(file, **self._stored([file], key, lambda: self._facts(file)))
 
     def _score(self, piece: Piece) -> Scored:

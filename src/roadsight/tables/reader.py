@@ -1,6 +1,7 @@
 """Finding a table's header and its cells, in a file as people save it or in a data frame."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -26,6 +27,8 @@ Cells = tuple[Sequence[int], Iterable[pa.Array]]
 """Each row's line, and each column's text."""
 
 _HEADER_SEARCH_ROWS = 50
+_SECONDS = re.compile(r"(?i)[(\[]sec(ond)?s?[)\]]")
+_PLAIN_UNIT = re.compile(r"(?i)[(\[](deg(rees)?|\d+ ?(-|\u2013|to) ?\d+)[)\]]")
 _BLOCK_CELLS = 100_000
 """Python's strings take six times the memory of Arrow's, so few are held at once."""
 
@@ -45,19 +48,20 @@ def read_table(
     `aliases` gives other names that a column may have. With `header_optional`, a file without
     a header is read as having the first layout's columns in order.
     """
+    aliases = {column: () for layout in layouts for column in layout} | dict(aliases or {})
     if isinstance(source, pd.DataFrame):
-        return _from_frame(Path("the data frame"), source, layouts, aliases or {})
+        return _from_frame(Path("the data frame"), source, layouts, aliases)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a table is a path or a data frame, not a {type(source).__name__}.")
     path = Path(source)
     if path.suffix.lower() == ".parquet":
-        return _from_frame(path, _read_parquet(path), layouts, aliases or {})
+        return _from_frame(path, _read_parquet(path), layouts, aliases)
     widest: Sequence[str] = ()
     ways = map(iter, readings(path))
     for rows in ways:
         for _, row in islice(rows, _HEADER_SEARCH_ROWS):
             widest = max(widest, row, key=len)
-            names = _column_names(row, aliases or {})
+            names = _column_names(row, aliases)
             if layout := _fitting(layouts, names):
                 if path.suffix.lower() in WORKBOOK_SUFFIXES:
                     _warn_of_like_sheets(path, row, ways)
@@ -109,10 +113,11 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 def _column_names(row: Sequence[str], aliases: Aliases) -> list[str]:
     names = [column_key(cell) for cell in row]
+    bare = [column_key(_PLAIN_UNIT.sub("", _SECONDS.sub("(s)", cell))) for cell in row]
     for column, others in aliases.items():
-        present = [key for key in map(column_key, [column, *others]) if key in names]
-        if present:
-            names[names.index(present[0])] = column_key(column)
+        keys = list(map(column_key, [column, *others]))
+        if places := [spelt.index(key) for spelt in (names, bare) for key in keys if key in spelt]:
+            names[places[0]] = keys[0]
     return names
 
 

@@ -52,8 +52,9 @@ def _split(path: Path, text: bytes, separator: str) -> Rows:
 
 
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
-    lines = [line for line in cell.splitlines()[1:] if line]
-    return width > 1 and any(lines) and all(line.count(separator) >= width - 1 for line in lines)
+    whole_lines = filter(str.strip, cell.split("\n")[1:-1])
+    are_rows = [line.count(separator) == width - 1 > 0 for line in whole_lines]
+    return 2 * sum(are_rows) > len(are_rows)
 
 
 def _sheets(path: Path) -> Iterable[Rows]:

@@ -17,8 +17,6 @@ _LOOK_ALIKES = str.maketrans(
     | dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF], "")
 )
 """Other kinds of space, and marks that show as nothing. Joiners stay: some scripts need them."""
-_SECONDS = re.compile(r"[(\[]sec(ond)?s?[)\]]")
-_PLAIN_UNIT = re.compile(r"[(\[](deg(rees)?|\d+ ?(-|\u2013|to) ?\d+)[)\]]")
 
 
 @dataclass(frozen=True)
@@ -114,8 +112,7 @@ class Table:
 
 def column_key(name: str) -> str:
     """The form in which column names are compared: `Time (s)` equals `time_s`."""
-    name = _PLAIN_UNIT.sub("", _SECONDS.sub("(s)", name.casefold()))
-    return re.sub(r"[\W_]+", "_", name).strip("_")
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
 def plain_text(text: str) -> str:

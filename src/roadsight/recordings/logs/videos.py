@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roadsight.core.errors import InputError, name_some
+from roadsight.core.errors import InputError, name_some, warn
 from roadsight.recordings.base import UNKNOWN_SPEEDS, Frame, Recording, Signal, Size
 from roadsight.recordings.find import VIDEO_SUFFIXES, files_in
 from roadsight.recordings.logs.log import GAP_PERIODS, warn_skipped
@@ -133,13 +133,14 @@ def tables_in(folder: Path, suffixes: Iterable[str] = TABLE_SUFFIXES) -> list[Pa
     return [table for table in files_in(folder, suffixes) if not _holds_predictions(table)]
 
 
-def controls_for(video: Path) -> Path | None:
+def controls_for(video: Path, frame_rate: float | None) -> Path | None:
     """A table that is named like a video may as well be its GPS, or be of little of it."""
     with suppress(InputError):
         if table := table_for(video):
-            log = open_table(table)
+            log = open_table(table, frame_rate)
             if sum(end - start for start, end in log.stretches) > log.duration_s / 2:
                 return table
+            warn(f"{table}: it covers under half of {video.name}, so it is used only if named.")
     return None
 
 
