@@ -241,3 +241,20 @@ def test_a_clock_that_starts_again_is_refused_but_sorted_rows_are_not(tmp_path):
     save_controls(tmp_path / "a.csv", [*times_s, *(times_s[:30] + 0.03)])
     with pytest.raises(InputError, match="starts again"):
         open_recording(tmp_path)
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("unit", [1, 1e3, 1e9])
+def test_a_berkeley_clock_may_be_in_any_unit_but_not_its_controls(tmp_path, unit):
+    import h5py
+
+    with h5py.File(path := make_berkeley(tmp_path / "run.h5"), "a") as file:
+        for number in (2, 10):
+            file[f"segments/{number}/left_timestamp"] = (number + np.arange(4) / 20) * unit
+    assert open_recording(path).frame_rate == 20
+    with h5py.File(pulses := make_berkeley(tmp_path / "pulses.h5"), "a") as file:
+        for number in (2, 10):
+            del file[f"segments/{number}/steer"]
+            file[f"segments/{number}/steer"] = np.full(4, 1500)
+    with pytest.raises(InputError, match="from 0 to 99"):
+        open_recording(pulses)

@@ -34,13 +34,17 @@ class BerkeleyLog(Log):
         )
         kept = np.isfinite(steer + motor)
         warn_skipped(path, int((~kept).sum()), len(kept), "having no controls")
-        if not kept.any() or min(steer[kept].min(), motor[kept].min()) < 0:
+        controls = np.stack([steer[kept], motor[kept]])
+        if not kept.any() or controls.min() < 0 or np.median(controls, axis=1).max() > 99:
             raise InputError(f"{path}: steer and motor must be numbers from 0 to 99.")
         numbers = np.arange(len(places)) + places[:, 0]
         clock_s = numbers / _USUAL_RATE
         stamps = [np.ravel(segment.get("left_timestamp", [])) for segment in self._segments]
         if list(map(len, stamps)) == counts and np.isfinite(np.concatenate(stamps)).all():
             clock_s = np.concatenate(stamps)
+            # No car logs less than a frame a second, so longer steps are in a finer unit.
+            while len(clock_s) > 1 and np.median(np.diff(clock_s)) > 1:
+                clock_s = clock_s / 1000
         self._places = places[kept].tolist()
         steer, motor = ((values[kept] - _NEUTRAL) / _REACH for values in (steer, motor))
         super().__init__(path, numbers[kept], clock_s[kept], {"steer": steer, "throttle": motor})
