@@ -111,3 +111,12 @@ def test_scores_of_two_runs_can_be_put_together(tmp_path):
     other = write_counter(tmp_path / "another day/2.mp4", 21, 10)
     with pytest.raises(roadsight.InputError, match="not the file that was scored"):
         FootageFinder(read_results(runs[0][:1]), other).find("2.mp4")
+
+
+def test_a_clip_is_not_replaced_by_one_from_another_video_of_the_same_name(tmp_path):
+    first, other = (write_counter(tmp_path / f"{n}/a.mp4", n, 10) for n in (20, 21))
+    options = {"scores": drive("a.mp4", [30]), "count": 1, "out": tmp_path / "clips"}
+    for _ in range(2):
+        roadsight.clips(first, **options)
+    with pytest.raises(roadsight.InputError, match="other footage"):
+        roadsight.clips(other, **options)

@@ -132,6 +132,16 @@ def test_the_exported_graph_matches_at_another_batch_size(exported):
     assert 'layout = "N(TSC)HW"' in (folder / "car.toml").read_text()
 
 
+def test_an_export_replaces_its_own_declaration_but_not_an_edited_one(exported, tmp_path):
+    own = (exported[2] / "car.toml").read_text()
+    (tmp_path / "car.toml").write_text(own + "crop = { top = 0.3 }\n")
+    with pytest.raises(roadsight.InputError, match="would replace this"):
+        roadsight.export_driver(exported[0], out=tmp_path / "car.onnx")
+    (tmp_path / "car.toml").write_text(own.replace("height = 48", "height = 94"))
+    roadsight.export_driver(exported[0], out=tmp_path / "car.onnx")
+    assert (tmp_path / "car.toml").read_text() == own
+
+
 def test_an_export_scores_as_its_network_does_and_leaves_out_its_training(exported):
     model, log, folder = exported
     own, onnx = (roadsight.evaluate_driver(one, log) for one in (model, folder / "car.onnx"))

@@ -14,7 +14,7 @@ from roadsight.core.progress import progress
 from roadsight.core.storage import PathLike
 from roadsight.curation.candidates import Candidates
 from roadsight.curation.density import choose_counter
-from roadsight.curation.export import clip_name, drive_names, write_clips
+from roadsight.curation.export import clip_name, drive_names, source_mark, write_clips
 from roadsight.curation.labels import DENSITIES, FEATURES, read_scene_labels
 from roadsight.curation.selection import select_clips
 from roadsight.curation.sequences import CLIP_S, find_sequences
@@ -23,14 +23,15 @@ from roadsight.gps.align import GpsLogs, GpsPaths
 from roadsight.gps.positions import POSITION_COLUMNS, add_positions
 from roadsight.gps.track import Track
 from roadsight.outputs.checks import check_output_folder
-from roadsight.outputs.record import publish
+from roadsight.outputs.folder import Folder
+from roadsight.outputs.record import publish, read_record
 from roadsight.recordings.base import Recording
 from roadsight.recordings.clip_folders import CLIP_LIST
 from roadsight.recordings.find import STILL_SUFFIXES, VIDEO_SUFFIXES, files_in
 from roadsight.recordings.open import Sources, of_known_speed, open_recordings
 from roadsight.scoring.locate import FootageFinder
 from roadsight.scoring.saved import read_results
-from roadsight.scoring.stimuli import choose_by_load, clip_list, save_clips
+from roadsight.scoring.stimuli import choose_by_load, clip_list, clip_marks, save_clips
 from roadsight.tables.reader import TableSource
 from roadsight.tables.writer import table_bytes
 
@@ -132,7 +133,7 @@ def clips(
     chosen = chosen.reindex(columns=[*columns, *FEATURES, "group_score", *POSITION_COLUMNS])
     if out is not None:
         estimated = any(not set(DENSITIES) <= set(labelled.get(name, ())) for name in opened)
-        _refuse_other_footage(out, set(chosen["clip"]).__contains__)
+        _refuse_other_clips(out, _marks(chosen, opened))
         _write(Path(out), chosen, sequences, opened, detector if estimated else None, labels, blur)
     return chosen
 
@@ -171,7 +172,7 @@ def _by_load(
     _warn_if_fewer(len(chosen), count)
     listed = clip_list(chosen, names)
     if out is not None:
-        _refuse_other_footage(out, set(listed["clip"]).__contains__)
+        _refuse_other_clips(out, clip_marks(listed, finder))
         save_clips(Path(out), listed, finder, blur=blur)
     return listed
 
@@ -213,6 +214,17 @@ def _refuse_other_footage(out: PathLike | None, is_ours: Callable[[str], bool]) 
         )
 
 
+def _refuse_other_clips(out: PathLike, marks: Mapping[str, str]) -> None:
+    """A clip may be replaced only by one of the same name from the same video."""
+    record = read_record(Folder(out))
+    same = {name for name in marks if record.get(name, ("", ""))[1] in ("", marks[name])}
+    _refuse_other_footage(out, lambda clip: f"{clip}.mp4" in same)
+
+
+def _marks(chosen: pd.DataFrame, videos: Mapping[str, Recording]) -> dict[str, str]:
+    return {f"{row.clip}.mp4": source_mark(videos[row.video].path) for row in chosen.itertuples()}
+
+
 def _write(
     out: Path,
     chosen: pd.DataFrame,
@@ -236,9 +248,9 @@ def _write(
         "report.html": clips_report(chosen, sequences, statistics, detector),
         CLIP_LIST: table_bytes(chosen),
     }
-    kept = list(chosen["clip"] + ".mp4")
+    kept = _marks(chosen, videos)
     # The labels may be an earlier run's listing that the user has edited.
     if labels is not None and Path(labels).resolve() == (out / "sequences.csv").resolve():
         del results["sequences.csv"]
-        kept.append("sequences.csv")
+        kept["sequences.csv"] = ""
     publish(out, "clips", results, kept)

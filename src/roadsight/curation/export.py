@@ -35,6 +35,11 @@ def clip_name(drive: str, start_s: float) -> str:
     return f"{drive}_{round(start_s * 1000):08d}"
 
 
+def source_mark(video: Path | None) -> str:
+    """Cameras reuse their names, so a clip's name does not say which video it was cut from."""
+    return f"cut from {video.stat().st_size} bytes" if video and video.is_file() else ""
+
+
 def write_clips(video: Recording, paths: Mapping[float, Path], *, blur: bool) -> Iterator[Path]:
     """Cut a clip at each start, and yield its path once it is written."""
     scale = min(1.0, _TALLEST_CLIP / video.size[0])

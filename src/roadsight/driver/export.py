@@ -38,11 +38,25 @@ def export_onnx(model: DriverModel, path: Path) -> None:
     if path.suffix.lower() != ".onnx":
         raise InputError(f"{path}: the file's name must end in .onnx.")
     beside = path.with_suffix(".toml")
-    if beside.exists() and f'layout = "{_LAYOUT}"\nmean = 0.5'.encode() not in beside.read_bytes():
-        raise InputError(
-            f"{beside}: the network's description would replace this; write elsewhere."
-        )
     spec = model.spec
+    declaration = {
+        "frames": len(spec.times_s),
+        "frame_rate": model.frame_rate,
+        "cameras": spec.cameras,
+        "height": spec.height,
+        "width": spec.width,
+        "layout": _LAYOUT,
+        "mean": 0.5,
+        "outputs": CONTROLS,
+    }
+    lines = [f"{key} = {json.dumps(value)}\n" for key, value in declaration.items()]
+    if beside.exists():
+        # An earlier export differs only in the numbers before the layout.
+        earlier = beside.read_text("utf-8", "replace").splitlines(keepends=True)
+        if len(earlier) != len(lines) or earlier[-3:] != lines[-3:]:
+            raise InputError(
+                f"{beside}: the network's description would replace this; write elsewhere."
+            )
     shape = (2, len(spec.times_s), spec.cameras, *spec.size, 3)
     example = model.prepare(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
     example = example.cpu().contiguous()
@@ -70,17 +84,6 @@ def export_onnx(model: DriverModel, path: Path) -> None:
         raise RoadsightError(
             f"{path}: not written, because the exported graph gives other results."
         )
-    declaration = {
-        "frames": len(spec.times_s),
-        "frame_rate": model.frame_rate,
-        "cameras": spec.cameras,
-        "height": spec.height,
-        "width": spec.width,
-        "layout": _LAYOUT,
-        "mean": 0.5,
-        "outputs": CONTROLS,
-    }
-    lines = [f"{key} = {json.dumps(value)}\n" for key, value in declaration.items()]
     write_bytes(path, data)
     write_bytes(beside, "".join(lines).encode())
 

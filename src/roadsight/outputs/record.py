@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import PureWindowsPath
@@ -17,12 +17,12 @@ Record = dict[str, tuple[str, str]]
 
 
 def publish(
-    out: PathLike, command: str, results: Mapping[str, bytes], kept: Iterable[str] = ()
+    out: PathLike, command: str, results: Mapping[str, bytes], kept: Mapping[str, str] | None = None
 ) -> None:
     """Write results in order, and remove those that only the command's last run wrote.
 
     A file that the command did not write, or that has been edited, is never lost. `kept` are
-    files of this run that are in place already.
+    files of this run that are in place already, each with a mark of what it was made from.
     """
     folder = Folder(out)
     record = read_record(folder)
@@ -36,7 +36,8 @@ def publish(
             aside = _set_aside(folder, name, old)
             warn(f"{out}: {name} was edited, or is not from `{command}`, so it is kept as {aside}.")
     written = {name: (command, _digest(data)) for name, data in results.items()}
-    written |= {name: record.get(name, (command, "")) for name in kept}
+    for name, mark in (kept or {}).items():
+        written[name] = (command, mark) if mark else record.get(name, (command, ""))
     for name, data in results.items():
         folder.write(name, data)
     for name in [name for name in record if record[name][0] == command and name not in written]:

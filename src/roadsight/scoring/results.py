@@ -14,6 +14,7 @@ from roadsight.core.model import Floats
 from roadsight.gps.positions import route_geojson
 from roadsight.gps.track import Track
 from roadsight.recordings.base import UNKNOWN_SPEEDS
+from roadsight.recordings.find import VIDEO_SUFFIXES
 from roadsight.scoring.columns import TIME_COLUMNS
 from roadsight.scoring.drives import Drive, Survey
 from roadsight.scoring.origin import RUN_FILE, Origin, run_record
@@ -112,8 +113,9 @@ class Results:
         for name in (name for name in first_s if name not in self.failures):
             time_s, drive = first_s[name], self.drives[name]
             file = [one for one in drive if one.start_s <= time_s + 1e-3][-1]
+            is_video = PurePath(name).suffix.lower() in VIDEO_SUFFIXES
             notices.append(
-                f"{file.survey.file.name}: the file is damaged"
+                f"{file.survey.file.name}: the file is damaged{'' if is_video else ' or has a gap'}"
                 f"{' and ends early' * file.survey.cut_short}. The readable part is scored; the "
                 f"first loss is near {max(0, time_s - file.start_s):.1f} s."
             )

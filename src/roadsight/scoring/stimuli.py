@@ -9,7 +9,7 @@ import pandas as pd
 
 from roadsight.core.parallel import ordered_map
 from roadsight.core.progress import tracked
-from roadsight.curation.export import clip_name, drive_names, write_clips
+from roadsight.curation.export import clip_name, drive_names, source_mark, write_clips
 from roadsight.curation.sequences import CLIP_S
 from roadsight.outputs.record import publish
 from roadsight.recordings.clip_folders import CLIP_LIST
@@ -69,6 +69,11 @@ def clip_list(chosen: pd.DataFrame, videos: list[str]) -> pd.DataFrame:
     return clips[[name for name in columns if name in clips]].reset_index(drop=True)
 
 
+def clip_marks(clips: pd.DataFrame, finder: FootageFinder) -> dict[str, str]:
+    files = (Path(finder.find(name).location) for name in clips.get("file", clips["video"]))
+    return dict(zip(clips["clip"] + ".mp4", map(source_mark, files), strict=True))
+
+
 def save_clips(
     out: Path, clips: pd.DataFrame, finder: FootageFinder, *, blur: bool = False
 ) -> None:
@@ -85,4 +90,4 @@ def save_clips(
 
     in_turn = sorted(rows, key=lambda row: (row.video, row.start_s))
     list(tracked("Writing clips", ordered_map(write, in_turn), len(rows)))
-    publish(out, "clips", {CLIP_LIST: table_bytes(clips)}, list(clips["clip"] + ".mp4"))
+    publish(out, "clips", {CLIP_LIST: table_bytes(clips)}, clip_marks(clips, finder))
