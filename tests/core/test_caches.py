@@ -1,6 +1,8 @@
 """Whatever is downloaded or cached is checked, and made again if it is damaged."""
 
 import hashlib
+import selectors
+import socket
 from dataclasses import replace
 
 import huggingface_hub
@@ -58,6 +60,23 @@ def test_altered_weights_are_fetched_again_at_their_revision(tmp_path, monkeypat
             with pytest.raises(roadsight.RoadsightError, match="fails its check"):
                 hub.hub_file("a/b", hub.WEIGHTS)
     assert asked == [{"revision": "abc", "force_download": True}]
+
+
+def test_a_hub_timeout_of_years_is_one_that_a_socket_takes(tmp_path, monkeypatch):
+    (tmp_path / "config.json").touch()
+
+    def download(*_, **__):
+        with (
+            selectors.DefaultSelector() as selector,
+            socket.socket(type=socket.SOCK_DGRAM) as ready,
+        ):
+            selector.register(ready, selectors.EVENT_WRITE)
+            selector.select(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return str(tmp_path / "config.json")
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert hub.hub_file("a/b", "config.json") == tmp_path / "config.json"
 
 
 def test_a_model_records_its_weights_and_refuses_others(tmp_path):

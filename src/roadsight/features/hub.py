@@ -12,6 +12,7 @@ from roadsight.core.storage import file_digest
 
 WEIGHTS = "model.safetensors"
 DINOV2, DETR = "facebook/dinov2-small", "facebook/detr-resnet-50"
+_LONGEST_WAIT_S = 86_400
 
 
 class Pin(NamedTuple):
@@ -44,7 +45,7 @@ def hub_file(repository: str, filename: str) -> Path:
     """Return the local copy of a hub file, downloading it if it is missing or damaged."""
     # The client says this in any notebook without widgets, even if it has nothing to download.
     warnings.filterwarnings("ignore", "IProgress not found")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     revision, checksums = PINS.get(repository, Pin(None, {}))
     found = try_to_load_from_cache(repository, filename, revision=revision)
@@ -54,6 +55,8 @@ def hub_file(repository: str, filename: str) -> Path:
         warn(f"{found} is damaged or altered, so it is downloaded again.")
     # The client logs each retry; the error below says what matters.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    # Some hosts set a wait of years to mean no limit, which overflows the client's sockets.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_S)
     try:
         path = hf_hub_download(repository, filename, revision=revision, force_download=is_there)
     except Exception as error:  # the client's errors share no base class
