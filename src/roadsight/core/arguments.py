@@ -4,12 +4,9 @@ from collections.abc import Callable, Collection, Iterable
 from functools import wraps
 from numbers import Real
 from pathlib import Path, PurePath
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from roadsight.core.errors import InputError
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 def as_list(given: Any) -> list[Any]:
@@ -24,7 +21,9 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{name} {value!r} is not one of {', '.join(choices)}.")
 
 
-def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def public[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Give a function plain values: `~/` read as a shell does, and NumPy's numbers as Python's."""
 
     @wraps(function)

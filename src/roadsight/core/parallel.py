@@ -4,16 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 from roadsight.core.devices import usable_cores
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _QUEUED_PER_WORKER = 4
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Result]:
     """Like `map`, but side by side. It reads only a little ahead, so memory stays flat."""
@@ -31,7 +28,7 @@ def ordered_map(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def read_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Make the next item on another thread while this one is used, so that no core idles."""
     with ThreadPoolExecutor(1) as pool:
         ready = list(islice(items, 1))

@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
-Item = TypeVar("Item")
 
 
 @contextmanager
@@ -29,7 +26,9 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
             bars.stop()
 
 
-def tracked(description: str, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+def tracked[Item](
+    description: str, items: Iterable[Item], total: int | None = None
+) -> Iterator[Item]:
     """Yield the items under a bar."""
     with progress(description, len(items) if isinstance(items, Sized) else total) as advance:
         for item in items:

@@ -47,8 +47,6 @@ def mean_outputs(model: VideoModel, windows: Pixels) -> Floats:
 def not_finite(outputs: Mapping[str, ArrayLike]) -> str | None:
     """Says which output is not a finite number, if one is not."""
     for name, values in outputs.items():
-        if not np.isfinite(values).all():
-            return (
-                f"the model returned {'NaN' if np.isnan(values).any() else 'infinity'} for {name}"
-            )
+        if not np.isfinite(array := np.asarray(values)).all():
+            return f"the model returned {'NaN' if np.isnan(array).any() else 'infinity'} for {name}"
     return None

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 
@@ -94,7 +94,7 @@ class Predictor:
         """Each window's frame times, and its predictions."""
         times_s = []
         predicted: dict[str, list[Floats]] = {name: [] for name in controls_of(self._model)}
-        while batch := list(islice(windows, self._batch)):
+        for batch in batched(windows, self._batch):
             pixels = np.array([[window[k].pixels for k in self._reads] for window in batch])
             outputs = step_outputs(self._model, pixels)
             for index, window in enumerate(batch):

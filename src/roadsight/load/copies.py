@@ -34,7 +34,8 @@ def with_copies(clips: pd.DataFrame) -> pd.DataFrame:
     sketches = _sketches(clips["path"])
     plain, mirrored = (one.reshape(len(clips), -1) for one in (sketches, sketches[..., ::-1]))
     some = plain[:: 1 + len(plain) // _ROWS_AT_ONCE]
-    least = 1 - min(_MOST_UNLIKENESS, _MOST_OF_USUAL * np.median(1 - some @ some.T)) - 1e-6
+    usual = float(np.median(1 - some @ some.T))
+    least = 1 - min(_MOST_UNLIKENESS, _MOST_OF_USUAL * usual) - 1e-6
     alike = [
         csr_array(np.maximum(rows @ plain.T, rows @ mirrored.T) >= least)
         for rows in np.split(plain, range(_ROWS_AT_ONCE, len(plain), _ROWS_AT_ONCE))

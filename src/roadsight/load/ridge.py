@@ -62,7 +62,7 @@ def fit_ridge(
     target = (ratings - ratings.mean()) / (ratings.std() or 1)
     drives = np.arange(len(z)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
-    terms = _terms(blocks or [Block("all", z.shape[1])], gate, drives.max() + 1)
+    terms = _terms(blocks or [Block("all", z.shape[1])], gate, int(drives.max()) + 1)
 
     def parts(rows: Floats) -> Iterator[Floats]:
         """Each term's columns, of unit variance in all."""
@@ -78,8 +78,8 @@ def fit_ridge(
     if gate is not None and z[:, gate].any():
         withheld = variances * [1 - trust for _, _, trust in terms]
         variances -= withheld
-        noise += _WITHHELD_AS_NOISE * withheld.sum()
-        of_drives += _WITHHELD_AS_NOISE * withheld.sum() * (groups is not None)
+        noise += (extra := _WITHHELD_AS_NOISE * float(withheld.sum()))
+        of_drives += extra * (groups is not None)
 
     widths = [columns.stop - columns.start for columns, _, _ in terms]
     edges = np.cumsum([0, *widths])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
 
 import av
 import cv2
@@ -11,7 +10,6 @@ import numpy as np
 from roadsight.core.model import Floats, Pixels
 from roadsight.privacy.near_objects import LEGIBLE_PX, SIZES, near_objects
 
-Picture = TypeVar("Picture", Pixels, av.VideoFrame)
 Region = tuple[float, np.ndarray]
 """The size of detail to remove, as a share of the height, and where."""
 
@@ -24,7 +22,9 @@ _DETAIL = 48
 _MASK_PX = 4
 
 
-def blurred(pictures: Iterable[Picture], frame_rate: float) -> Iterator[Picture]:
+def blurred[Picture: (Pixels, av.VideoFrame)](
+    pictures: Iterable[Picture], frame_rate: float
+) -> Iterator[Picture]:
     """Frames between two that are read are blurred wherever either is, and on the way between."""
     remaining, step = iter(pictures), max(1, round(frame_rate / READS_PER_S))
     before: Floats | None = None
@@ -68,7 +68,7 @@ def _rgb(frame: av.VideoFrame) -> Pixels:
     return np.asarray(frame.to_ndarray(format="rgb24", threads=1), np.uint8)
 
 
-def _capped(picture: Picture, regions: list[Region]) -> Picture:
+def _capped[Picture: (Pixels, av.VideoFrame)](picture: Picture, regions: list[Region]) -> Picture:
     if not regions:
         return picture
     if isinstance(picture, np.ndarray):

@@ -73,7 +73,7 @@ def steady_windows(windows: Sequence[Window], wanted: int) -> list[Window]:
 def scattered(windows: Sequence[Window], rng: np.random.Generator) -> list[Window]:
     """Order windows so that any first few are spread over time."""
     places = (np.arange(len(windows)) * _GOLDEN + rng.random()) % 1
-    return [windows[index] for index in np.argsort(places)]
+    return [windows[index] for index in np.argsort(places).tolist()]
 
 
 def balanced(windows: Sequence[Window]) -> list[Window]:

@@ -109,7 +109,7 @@ def _compare_halves(outcomes: Outcomes, raters: np.ndarray, whole: Beliefs) -> H
             for half in halves
         )
         varied = min(first.std(), second.std()) > ROUGH
-        return (np.corrcoef(first, second)[0, 1], both.sum()) if varied else None
+        return (np.corrcoef(first, second)[0, 1], int(both.sum())) if varied else None
 
     splits = (_even_halves(np.bincount(numbers), rng)[numbers] for _ in range(_SPLITS))
     compared = tracked("Measuring reliability", ordered_map(compare, splits), _SPLITS)

@@ -5,11 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import PurePath
-from typing import TypeVar
 
 from roadsight.core.storage import PathLike
-
-Name = TypeVar("Name", bound=PathLike)
 
 _TIMES = (
     re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,2}(\d\d)\D?(\d\d)\D?(\d\d)"),
@@ -59,7 +56,7 @@ def numbers_in(path: PathLike) -> list[int]:
     return list(gopro_chapter(path) or map(int, re.findall(r"\d+", PurePath(path).stem)))
 
 
-def other_views(paths: Iterable[Name]) -> list[Name]:
+def other_views[Name: PathLike](paths: Iterable[Name]) -> list[Name]:
     """The files of rear, side and cabin cameras.
 
     A letter or a word can mean other things, so it counts only beside a front camera's files.

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -25,8 +24,6 @@ _OPTIONS = {
     "max_pixels": str(MAX_PICTURE_PIXELS),
     "resync_size": str(2**31 - 1),  # a transport stream would end at a hole of over 64 kB
 }
-# PyAV 18 fails on a tag that is not UTF-8 unless told otherwise. Later ones have no such option.
-LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 _TEXT_FORMATS = {"tty", "bin", "concat"}
 PLAYLISTS = {"hls", "dash"}
 
@@ -41,7 +38,7 @@ def open_container(path: Path, *, header_only: bool = False) -> Iterator[InputCo
                 raise InputError(f"{path}: {why_no_file(path)}")
             holes = fragments(path).holes
             file = stack.enter_context(BridgedFile(path, holes)) if holes else str(path.absolute())
-            container = stack.enter_context(av.open(file, "r", options=options, **LENIENT_TAGS))
+            container = stack.enter_context(av.open(file, "r", options=options))
         except (av.FFmpegError, PermissionError) as error:
             raise InputError(f"{path}: {_why_unreadable(path, error)}") from None
         yield container

@@ -10,7 +10,7 @@ from roadsight.core.errors import InputError, as_utf8, name_some, warn
 from roadsight.core.storage import BROKEN_LINK, PathLike
 from roadsight.outputs.folder import Folder
 from roadsight.outputs.record import read_record
-from roadsight.recordings.camera_names import Name, other_views
+from roadsight.recordings.camera_names import other_views
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}
@@ -69,7 +69,7 @@ def is_listed(relative: PurePath, suffixes: frozenset[str] = VIDEO_SUFFIXES) -> 
     return relative.suffix.lower() in suffixes and not hidden
 
 
-def front_views(files: list[Name]) -> list[Name]:
+def front_views[Name: PathLike](files: list[Name]) -> list[Name]:
     """Leave out the files of cameras that do not face the road ahead, and say so."""
     if others := other_views(files):
         warn(

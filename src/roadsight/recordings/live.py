@@ -20,7 +20,6 @@ from roadsight.core.errors import InputError
 from roadsight.core.storage import why_no_file
 from roadsight.recordings.base import Size
 from roadsight.recordings.container import (
-    LENIENT_TAGS,
     PLAYLISTS,
     demux,
     open_picture_stream,
@@ -105,11 +104,11 @@ class LiveSource:
                 yield from self._decode(container, picture_stream(container, self.name))
 
     def _connect(self) -> InputContainer:
-        options = dict(LENIENT_TAGS)
+        options: dict[str, Any] = {}
         if self.kind == "camera":
             linux_number = sys.platform == "linux" and self.address.isdigit()
             device = f"/dev/video{self.address}" if linux_number else self.address
-            return _open_camera(device, **options)
+            return _open_camera(device)
         if self.kind == "stream":
             is_playlist = re.search(r"(?i)m3u8?|\.mpd", self.address)
             silence_s = max(self.stall_s, _LONGEST_SEGMENT_S) if is_playlist else self.stall_s
@@ -182,9 +181,9 @@ class LiveSource:
         return InputError(f"{self.name}: the video states no frame rate; give --frame-rate.")
 
 
-def _open_camera(device: str, **settings: Any) -> InputContainer:
+def _open_camera(device: str) -> InputContainer:
     """A Mac's camera takes only the exact rates that it lists, and FFmpeg asks for 29.97."""
-    connect = partial(av.open, device, "r", format=_CAMERA_FORMATS.get(sys.platform), **settings)
+    connect = partial(av.open, device, "r", format=_CAMERA_FORMATS.get(sys.platform))
     for rate in _MAC_RATES if sys.platform == "darwin" else ():
         with suppress(av.FFmpegError):
             return connect(options={"framerate": rate})

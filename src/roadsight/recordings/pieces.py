@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
 from roadsight.core.model import Floats
 from roadsight.core.parallel import ordered_map
 from roadsight.recordings.base import Recording
-
-Result = TypeVar("Result")
 
 _PIECE_S = 5.0
 
@@ -24,7 +21,7 @@ def spaced_cuts(times_s: Sequence[float], length_s: float, duration_s: float) ->
     return tuple(cuts)
 
 
-def map_pieces(
+def map_pieces[Result](
     recording: Recording, times_s: Floats, work: Callable[[Floats], Iterable[Result]]
 ) -> Iterator[Result]:
     """Yield in order all that `work` gives for runs of the ascending times, side by side."""

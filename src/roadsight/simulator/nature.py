@@ -50,7 +50,7 @@ def tree(random: Random, height: float, trunk: float = 0.3) -> Shape:
     clumps = random.normal(size=(34, 2))
     clumps *= (0.7 * random.random(34) ** 0.4 / np.hypot(*clumps.T))[:, None]
     for clump in clumps[: 7 if trunk else 0]:
-        joints = [(0, 0), (0, height * trunk), clump * reach + (0, middle)]
+        joints = np.array([(0, 0), (0, height * trunk), clump * reach + (0, middle)])
         canvas.limb(joints, [height * 0.022, height * 0.016, height * 0.004], (66, 54, 44))
     green = np.array([random.uniform(62, 112), random.uniform(100, 126), random.uniform(40, 62)])
     for clump in clumps[np.argsort(clumps[:, 1])]:

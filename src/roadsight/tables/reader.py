@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from roadsight.tables.rows import WORKBOOK_SUFFIXES, Rows, readings
 from roadsight.tables.table import Table, column_key, plain_text
 from roadsight.tables.writer import FORMULA_START
 
-TableSource: TypeAlias = PathLike | pd.DataFrame
+type TableSource = PathLike | pd.DataFrame
 Layouts = Sequence[Sequence[str]]
 Aliases = Mapping[str, Sequence[str]]
 Cells = tuple[Sequence[int], Iterable[pa.Array]]

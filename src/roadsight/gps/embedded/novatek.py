@@ -72,8 +72,8 @@ def ts_blocks(file: BinaryIO) -> Iterator[bytes]:
     block = b""
     file.seek(0)
     while data := file.read(_TS_READ_BYTES):
-        packets = np.frombuffer(data, np.uint8, len(data) // _TS_PACKET * _TS_PACKET)
-        packets = packets.reshape(-1, _TS_PACKET)
+        whole = np.frombuffer(data, np.uint8, len(data) // _TS_PACKET * _TS_PACKET)
+        packets = whole.reshape(-1, _TS_PACKET)
         streams = (packets[:, 1].astype(int) & 0x1F) << 8 | packets[:, 2]
         for packet in map(bytes, packets[(packets[:, 0] == _TS_SYNC) & (streams == _GPS_PID)]):
             if packet[1] & 0x40 and block:
