@@ -139,7 +139,9 @@ def gopro_sample(moment, north, east):
         b"SCAL": struct.pack(">5i", 10**7, 10**7, 1000, 1000, 100),
         b"GPS5": struct.pack(">5i", round(north * 1e7), round(east * 1e7), 0, 10_000, 0),
     }
-    return entry(b"DEVC", entry(b"STRM", b"".join(map(entry, fields, fields.values()))))
+    return entry(
+        b"DEVC", entry(b"STRM", b"".join(map(entry, fields, fields.values(), strict=True)))
+    )
 
 
 def tesla_message(_moment, north, east):

@@ -76,7 +76,7 @@ def test_recomputing_a_region_equals_recomputing_all(corner, size):
     network = nn.Sequential(*layers, nn.Flatten()).requires_grad_(False)
     clean = torch.randn(1, 3, 16, 28, 28)
     changed = clean.clone()
-    changed[(0, slice(None), *map(slice, corner, np.add(corner, size)))] = 5
+    changed[(0, slice(None), *map(slice, corner, np.add(corner, size), strict=True))] = 5
     torch.testing.assert_close(IncrementalNetwork(network, clean)(changed), network(changed))
 
 

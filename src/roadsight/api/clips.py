@@ -128,7 +128,7 @@ def clips(
     _warn_if_fewer(len(chosen), count)
     chosen = add_positions(chosen, tracks)
     chosen["drive"] = chosen["video"].map(drives)
-    chosen["clip"] = list(map(clip_name, chosen["drive"], chosen["start_s"]))
+    chosen["clip"] = list(map(clip_name, chosen["drive"], chosen["start_s"], strict=True))
     columns = ["clip", "drive", "location_group", "video", "start_s", "end_s", "sequence"]
     chosen = chosen.reindex(columns=[*columns, *FEATURES, "group_score", *POSITION_COLUMNS])
     if out is not None:

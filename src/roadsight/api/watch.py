@@ -29,7 +29,7 @@ def watch(
     stall_s: float = defaults.STALL_S,
     frame_rate: float | None = None,
     device: str = defaults.DEVICE,
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     """Yield `score`, `high_load` and `no_signal` events as dictionaries.
 
     Args:

@@ -1,7 +1,6 @@
 """Choosing where a network runs."""
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -42,9 +41,7 @@ def fastest_dtype(device: "torch.device") -> "torch.dtype":
 
 
 def usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def _has_gpu_code() -> bool:

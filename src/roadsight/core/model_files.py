@@ -80,6 +80,6 @@ def _read_header(source: PathLike) -> dict[str, Any]:
             return {**header, "kind": header["kind"], "version": int(header["version"])}
         except InputError:
             raise
-        except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        except safetensors.SafetensorError, KeyError, TypeError, ValueError:
             cause = "this is not a roadsight model, or it is damaged."
     raise InputError(f"{path}: {advice_for(path) or cause}")

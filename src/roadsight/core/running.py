@@ -33,7 +33,7 @@ def step_outputs(model: VideoModel, windows: Pixels) -> dict[str, Floats]:
             name: np.asarray(returned[name], float).reshape(len(windows), -1)
             for name in model.outputs
         }
-    except (RoadsightError, OSError, MemoryError):
+    except RoadsightError, OSError, MemoryError:
         raise
     except Exception as error:  # a user's model may raise anything
         raise InputError(f"the model failed ({in_one_line(error)}).") from error

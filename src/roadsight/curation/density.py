@@ -32,7 +32,7 @@ class Counter(NamedTuple):
     levels: Sequence[Sequence[float]]
     identity: Callable[[], object]
     workers: int | None
-    motion_from: "Counter | None" = None
+    motion_from: Counter | None = None
     """What tells whether the car stands, if this cannot."""
 
 
@@ -70,7 +70,9 @@ class Tally:
     def densities(self, middles_s: Sequence[float]) -> Floats:
         """Pedestrian and vehicle density at each ascending time; NaN for a blank picture."""
         counts = self._counts(middles_s)[:, :2]
-        levels = np.column_stack(list(map(np.digitize, counts.T, self._counter.levels)))
+        levels = np.column_stack(
+            list(map(np.digitize, counts.T, self._counter.levels, strict=True))
+        )
         return np.where(np.isnan(counts), np.nan, levels)
 
     def looks_standing(self, middles_s: Sequence[float]) -> np.ndarray:

@@ -28,12 +28,12 @@ class Draw:
     gains: Floats
 
     @classmethod
-    def plain(cls, starts: np.ndarray) -> "Draw":
+    def plain(cls, starts: np.ndarray) -> Draw:
         count = len(starts)
         return cls(starts, np.zeros(count, bool), np.zeros((count, 2), int), np.ones(count))
 
     @classmethod
-    def varied(cls, starts: np.ndarray, random: np.random.Generator, mirror: bool) -> "Draw":
+    def varied(cls, starts: np.ndarray, random: np.random.Generator, mirror: bool) -> Draw:
         count = len(starts)
         return cls(
             starts,

@@ -161,6 +161,6 @@ class DriverModel:
             details["size"] = tuple(details["size"])
             model = cls(**details, seen=arrays.pop("seen"))
             model.network.load_state_dict({name: tensor(arrays[name]) for name in arrays})
-        except (KeyError, RuntimeError, TypeError):
+        except KeyError, RuntimeError, TypeError:
             raise InputError(f"{path}: the file does not hold a whole driving network.") from None
         return model.to(device)

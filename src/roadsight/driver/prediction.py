@@ -94,7 +94,7 @@ class Predictor:
         """Each window's frame times, and its predictions."""
         times_s = []
         predicted: dict[str, list[Floats]] = {name: [] for name in controls_of(self._model)}
-        for batch in batched(windows, self._batch):
+        for batch in batched(windows, self._batch, strict=False):
             pixels = np.array([[window[k].pixels for k in self._reads] for window in batch])
             outputs = step_outputs(self._model, pixels)
             for index, window in enumerate(batch):

@@ -22,7 +22,7 @@ class Schooling:
     means: Mapping[str, float]
 
     @classmethod
-    def of(cls, model: DriverModel) -> "Schooling":
+    def of(cls, model: DriverModel) -> Schooling:
         return cls(frozenset(model.seen.tolist()), model.means)
 
     def has_seen(self, checksums: Iterable[int]) -> bool:
@@ -49,7 +49,7 @@ def schooling_of(model: VideoModel) -> Schooling | None:
         stored = json.loads(metadata[_KEY])
         seen = np.frombuffer(base64.b64decode(stored["seen"]), "<u4")
         return Schooling(frozenset(seen.tolist()), stored["means"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(
             "the model's record of its training is damaged; export it again."
         ) from None

@@ -78,7 +78,7 @@ class Backbone(FrameExtractor):
             network = timm.create_model(
                 self._model, pretrained=True, pretrained_cfg_overlay=overlay
             )
-        except (RuntimeError, KeyError):
+        except RuntimeError, KeyError:
             raise InputError(f"{path}: these weights do not fit {self._model}.") from None
         network.reset_classifier(0)
         return network.eval().to(choose_device(self._device))

@@ -101,7 +101,7 @@ class Extractor(ABC):
         ]
         return names or [f"f{at}" for at in range(count)]
 
-    def for_photos(self) -> "Extractor":
+    def for_photos(self) -> Extractor:
         """The extractor for a window made of one photo, which stands for a scene driven through."""
         return self
 

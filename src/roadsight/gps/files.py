@@ -35,7 +35,7 @@ def read_log(path: Path) -> Log:
         if path.suffix.lower() not in ONLY_FOR_GPS and SENTENCE.search(_opening(path)):
             return read_nmea(path)
         return _READERS.get(path.suffix.lower(), read_gps_table)(path)
-    except (InputError, Warning):
+    except InputError, Warning:
         raise
     except Exception as error:  # no log may cost a run its scores
         raise InputError(f"{path}: the log cannot be read ({cause_of(error)}).") from None

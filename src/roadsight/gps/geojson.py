@@ -18,7 +18,7 @@ def read_geojson(path: Path) -> Log:
         document = json.loads(read_text(path))
         features = document.get("features", [document])
         rows = [row for feature in features for row in _rows(feature)]
-    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+    except ValueError, TypeError, AttributeError, LookupError, RecursionError:
         raise InputError(f"{path}: this is not GeoJSON that can be read.") from None
     return dated_log(path, rows)
 

@@ -77,7 +77,7 @@ class Log:
         return values | {name: values[name].tolist() for name in _COLUMNS}
 
     @classmethod
-    def from_plain(cls, values: dict[str, Any]) -> "Log":
+    def from_plain(cls, values: dict[str, Any]) -> Log:
         columns: dict[str, Any] = {name: np.array(values[name], float) for name in _COLUMNS}
         return cls(**values | columns)
 
@@ -101,7 +101,7 @@ class Track:
     def columns(self) -> Floats:
         return np.array([self.times_s, self.latitude, self.longitude, self.speed_mps])
 
-    def during(self, start_s: float, duration_s: float) -> "Track":
+    def during(self, start_s: float, duration_s: float) -> Track:
         """The fixes that decide this stretch, timed from its start. A day's log has far more."""
         ends = [start_s - _REACH_S, start_s + duration_s + _REACH_S]
         first, last = np.searchsorted(self.times_s, ends)

@@ -25,7 +25,7 @@ class Familiarity:
         """Over 1, a window is further out than 99% of training clips were when held out."""
         return _distance(features[:, : len(self.centre)], self.centre, self.directions) / self.limit
 
-    def admitting(self, features: Floats) -> "Familiarity":
+    def admitting(self, features: Floats) -> Familiarity:
         furthest = float(np.quantile(self.strangeness(features), _FAMILIAR_SHARE))
         return replace(self, limit=np.array(self.limit * max(1, furthest)))
 

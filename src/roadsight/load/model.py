@@ -87,7 +87,7 @@ class LoadModel:
         features = np.stack([self.extractor.extract(window[:, 0]) for window in windows])
         return {"load": self.head.predict(features)}
 
-    def for_photos(self) -> "LoadModel":
+    def for_photos(self) -> LoadModel:
         """A photo is scored as a scene that is being driven through."""
         return replace(self, extractor=self.extractor.for_photos())
 
@@ -114,7 +114,7 @@ class LoadModel:
 
     @classmethod
     @public
-    def load(cls, source: "PathLike | LoadModel" = MODEL, *, device: str = DEVICE) -> "LoadModel":
+    def load(cls, source: PathLike | LoadModel = MODEL, *, device: str = DEVICE) -> LoadModel:
         """Open a load model.
 
         Args:

@@ -31,7 +31,7 @@ class Verdict:
     """One of the names above; stereo may be joined to a kind of motion by "and"."""
     reason: str
     evidence: tuple[str, ...] = ()
-    by_set: Mapping[str, "Verdict"] = field(default_factory=dict)
+    by_set: Mapping[str, Verdict] = field(default_factory=dict)
     """What each set of windows says alone, where there are two."""
     accuracy: Accuracy | None = None
     """None unless this output is a logged control."""

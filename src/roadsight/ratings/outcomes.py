@@ -30,7 +30,7 @@ class Outcomes:
     def __len__(self) -> int:
         return len(self.winners)
 
-    def __getitem__(self, rows: np.ndarray) -> "Outcomes":
+    def __getitem__(self, rows: np.ndarray) -> Outcomes:
         return Outcomes(self.winners[rows], self.losers[rows], self.ties[rows], self.size)
 
     @cached_property

@@ -162,7 +162,7 @@ class Recording(ABC):
             raise InputError(f"{self.name}: the window at {start_s:g} s is damaged or has a gap.")
         return frames.pixels[:, : spec.cameras]
 
-    def seen_by(self, spec: InputSpec) -> "Recording":
+    def seen_by(self, spec: InputSpec) -> Recording:
         from roadsight.recordings.framing import Framed  # which is itself a recording
 
         return Framed(self, spec.size) if spec.framed else self

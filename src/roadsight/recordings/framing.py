@@ -85,7 +85,7 @@ class Placement:
             rows.start / height, rows.stop / height, columns.start / width, columns.stop / width
         )
 
-    def scaled(self, factor: float) -> "Placement":
+    def scaled(self, factor: float) -> Placement:
         def span(part: slice) -> slice:
             start = int(part.start * factor)
             return slice(start, start + int((part.stop - part.start) * factor))

@@ -24,7 +24,7 @@ def glance(path: Path, start_s: float, end_s: float, side: int) -> Pixels | None
         try:
             container.seek((first + 3 * last) // 4, stream=stream)
             frame = next(one for one in container.decode(stream) if (one.pts or 0) >= first)
-        except (av.FFmpegError, StopIteration):
+        except av.FFmpegError, StopIteration:
             return None
         if frame.is_corrupt or (frame.pts or 0) >= last:
             return None

@@ -94,7 +94,7 @@ class LiveSource:
         """Whether frames go by whether or not they are read."""
         return self.kind != "file" or self.realtime
 
-    def arrivals(self) -> Generator[Arrival, None, None]:
+    def arrivals(self) -> Generator[Arrival]:
         """Connect once, and yield frames until the source ends or raises `av.FFmpegError`."""
         if self.path:
             with open_picture_stream(self.path) as (container, stream):

@@ -40,7 +40,7 @@ class PacketIndex:
     gaps: list[tuple[float, float]]
     cut_short: bool
 
-    def stretched(self, factor: float) -> "PacketIndex":
+    def stretched(self, factor: float) -> PacketIndex:
         gaps = [(start * factor, end * factor) for start, end in self.gaps]
         period_s = self.period_s * factor
         return replace(self, times_s=self.times_s * factor, period_s=period_s, gaps=gaps)

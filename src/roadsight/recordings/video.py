@@ -143,7 +143,7 @@ class Video(Recording):
                 damaged = damaged or bool(self._index.spoiled[number])
                 yield from [(float(self._index.times_s[number]), picture, damaged)] * count
 
-    def _decode(self, wanted: np.ndarray) -> Generator[tuple[int, av.VideoFrame, bool], None, None]:
+    def _decode(self, wanted: np.ndarray) -> Generator[tuple[int, av.VideoFrame, bool]]:
         """Yield the number, picture and damage of at least the wanted frames that can be read."""
         if not len(wanted):
             return
@@ -192,7 +192,7 @@ class Video(Recording):
                 runs.append((int(first), int(last)))
         return runs
 
-    def _packets(self, runs: list[tuple[int, int]]) -> Generator[tuple[int, av.Packet], None, None]:
+    def _packets(self, runs: list[tuple[int, int]]) -> Generator[tuple[int, av.Packet]]:
         """Yield the packets of each run, seeking over long distances where that is reliable."""
         stamps = self._index.stamps
         pending = runs[::-1]

@@ -30,7 +30,7 @@ class Axis:
     top: float
 
     @classmethod
-    def around(cls, loads: pd.Series, quantiles: Floats) -> "Axis":
+    def around(cls, loads: pd.Series, quantiles: Floats) -> Axis:
         low, top = np.fmin(quantiles[1], loads.min()), np.fmax(quantiles[99], loads.max())
         span = top - low or 1.0
         return cls(low - 0.1 * span, top + 0.1 * span)

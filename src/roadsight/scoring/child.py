@@ -32,7 +32,7 @@ class _Crashed(Exception):
 
 
 @contextmanager
-def guarded(worker: Worker, device: str) -> Iterator["Guard"]:
+def guarded(worker: Worker, device: str) -> Iterator[Guard]:
     with tempfile.TemporaryDirectory(prefix="roadsight-") as scratch:
         worker.model.save(Path(scratch, "model"))
         with closing(Guard(worker, Path(scratch), device)) as guard:
@@ -67,7 +67,7 @@ class Guard:
         with self._starting:
             self._children.close()
 
-    def _start(self) -> "_Child":
+    def _start(self) -> _Child:
         if self._worker.stopping.is_set():
             raise CancelledError
         return self._children.enter_context(closing(_Child(*self._setup)))

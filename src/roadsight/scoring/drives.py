@@ -140,7 +140,7 @@ def group_drives(surveys: Iterable[Survey], *, join: bool) -> Iterator[Drive]:
 
 def _place(run: list[Survey]) -> Drive:
     starts = accumulate((survey.duration_s for survey in run[:-1]), initial=0.0)
-    return tuple(map(Placed, run, starts))
+    return tuple(map(Placed, run, starts, strict=True))
 
 
 def _continues(before: Survey, after: Survey) -> bool:

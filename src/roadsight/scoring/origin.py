@@ -40,7 +40,7 @@ class Origin:
         out: PathLike | None,
         model: object,
         fingerprint: str,
-    ) -> "Origin":
+    ) -> Origin:
         folder = shared_folder(files)
         folders = [folder] * bool(folder)
         if out is not None and folder and Path(folder).anchor == Path(absolute(out)).anchor != "":
@@ -95,6 +95,6 @@ def read_run_record(text: bytes | str | None, name: object) -> RunRecord:
         record = json.loads(text)
         if record["version"] <= FORMAT_VERSION:
             return Origin(**record["origin"]), record["card"], record["rating_quantiles"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{name}: the record is damaged. Delete it, or score again.") from None
     raise InputError(f"{name}: these results are from a newer roadsight; upgrade to open them.")

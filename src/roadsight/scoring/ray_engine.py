@@ -26,7 +26,7 @@ MOST_TRIES = 3
 @contextmanager
 def ray_engine(
     model: LoadModel, store: Folder, address: str | None, device: str
-) -> "Iterator[RayEngine]":
+) -> Iterator[RayEngine]:
     """Use the Ray that is already running, or join the one at `address`, or start one here."""
     require_extra("the ray engine", extra="ray")
     with ExitStack() as stack:

@@ -60,7 +60,7 @@ def clip_list(chosen: pd.DataFrame, videos: list[str]) -> pd.DataFrame:
         name: text_column(chosen, name) for name in ("video", "status", "motion", "tags", "why")
     }
     clips = chosen.assign(
-        clip=list(map(clip_name, drives, chosen["start_s"])), drive=drives, **texts
+        clip=list(map(clip_name, drives, chosen["start_s"], strict=True)), drive=drives, **texts
     )
     if "time_utc" in clips:
         clips["time_utc"] = clips["time_utc"].dt.tz_localize("UTC")

@@ -27,7 +27,7 @@ _SEAM_REACH_S = 2.0
 @contextmanager
 def drive_gps(
     gps: GpsPaths, sources: Sources, files: Sequence[SourceFile], offset_s: float | None
-) -> Iterator["DriveGps"]:
+) -> Iterator[DriveGps]:
     with tempfile.TemporaryDirectory(prefix="roadsight-") as scratch:
         remote, videos = RemoteLogs(Path(scratch)), [file.location for file in files]
         roots = {absolute(one) for one in as_list(sources) if not isinstance(one, Recording)}
@@ -83,7 +83,7 @@ class DriveGps:
             warn(f"GPS is left out for {len(reasons) - _MOST_REASONS} more videos too.")
         for name, drive in results.drives.items():
             places = [placed.get(self._path(file.survey), Placement()) for file in drive]
-            results.drives[name] = tuple(map(_informed, drive, places))
+            results.drives[name] = tuple(map(_informed, drive, places, strict=True))
             results.tracks[name] = _joined(drive, places)
 
     def _path(self, survey: Survey) -> Path:

@@ -150,7 +150,7 @@ def _blaming(file: SourceFile) -> Iterator[None]:
     """Whatever reading a file raises is that file's failure, and not the whole run's."""
     try:
         yield
-    except (RoadsightError, CancelledError, Warning):
+    except RoadsightError, CancelledError, Warning:
         raise
     except Exception as error:
         raise InputError(f"{file.location}: it cannot be read ({cause_of(error)}).") from None

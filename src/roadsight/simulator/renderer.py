@@ -48,11 +48,11 @@ class Pose:
     heading: float = 0.0
     """Radians clockwise from the z axis."""
 
-    def beside(self, right_m: float) -> "Pose":
+    def beside(self, right_m: float) -> Pose:
         x, z = self.x + right_m * np.cos(self.heading), self.z - right_m * np.sin(self.heading)
         return Pose(x, z, self.heading)
 
-    def pair(self, baseline_m: float) -> list["Pose"]:
+    def pair(self, baseline_m: float) -> list[Pose]:
         """The left and right cameras of a stereo rig."""
         return [self.beside(-baseline_m / 2), self.beside(baseline_m / 2)]
 

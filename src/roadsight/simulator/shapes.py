@@ -33,13 +33,13 @@ class Shape:
     turns: NDArray[np.bool_]
     """Whether each face turns to look at the camera."""
 
-    def moved(self, x: float, z: float) -> "Shape":
+    def moved(self, x: float, z: float) -> Shape:
         return replace(self, anchors=self.anchors + np.array([x, z]))
 
-    def scaled(self, factor: float) -> "Shape":
+    def scaled(self, factor: float) -> Shape:
         return replace(self, geometry=self.geometry * factor)
 
-    def turned(self, angle: float) -> "Shape":
+    def turned(self, angle: float) -> Shape:
         """Turn clockwise, seen from above, about the anchors."""
         return replace(self, geometry=self.geometry @ turning(angle))
 

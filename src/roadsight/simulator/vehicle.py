@@ -21,7 +21,7 @@ class Car(NamedTuple):
     speed_m_s: float = 0.0
     curvature: float = 0.0
 
-    def driven(self, road: Road, steer: float, throttle: float, seconds: float) -> "Car":
+    def driven(self, road: Road, steer: float, throttle: float, seconds: float) -> Car:
         """Both controls stop at -1 and 1. A negative throttle brakes harder, and never reverses."""
         speed = _approach(self.speed_m_s, TOP_SPEED_M_S, throttle, seconds / _SPEED_LAG_S)
         speed = max(speed, 0.0)

@@ -15,7 +15,7 @@ def json_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
         records = [flat for record in json.loads(read_text(path)) for flat in _flattened(record)]
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path}: this is not valid JSON ({error}).") from None
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError(f"{path}: this is not a list of records, so it is no table.") from None
     header = list(dict.fromkeys(key for record in records for key in record))
     # Records with keys of their own would make a table far larger than the file.

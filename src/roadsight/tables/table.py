@@ -87,10 +87,10 @@ class Table:
             )
         return values
 
-    def without(self, rows: "pd.Series | np.ndarray") -> "Table":
+    def without(self, rows: pd.Series | np.ndarray) -> Table:
         return replace(self, cells=self.cells[~np.asarray(rows, bool)]) if rows.any() else self
 
-    def leave_out(self, rows: "pd.Series | np.ndarray", why: str) -> "Table":
+    def leave_out(self, rows: pd.Series | np.ndarray, why: str) -> Table:
         """Drop rows with a notice, or raise if none would remain. `why` follows "3 rows"."""
         if rows.all():
             raise InputError(f"{self.path}: all rows {why}.")
@@ -101,7 +101,7 @@ class Table:
             )
         return self.without(rows)
 
-    def refuse(self, faulty: "pd.Series | np.ndarray", column: str, why: str) -> None:
+    def refuse(self, faulty: pd.Series | np.ndarray, column: str, why: str) -> None:
         """Raise an error that names the first faulty row, if there is one."""
         rows = self.cells[column_key(column)][np.asarray(faulty, bool)]
         if len(rows):

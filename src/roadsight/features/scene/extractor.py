@@ -115,7 +115,7 @@ class Scene(Extractor):
     def names_of_features(cls) -> list[str]:
         return [f"{block.name}_{column}" for block in cls.blocks for column in block.columns]
 
-    def for_photos(self) -> "Scene":
+    def for_photos(self) -> Scene:
         driven = copy.copy(self)
         driven._of_photos = True
         return driven

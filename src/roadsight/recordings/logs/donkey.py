@@ -49,7 +49,7 @@ def _catalog_records(folder: Path) -> tuple[dict[int, Record], int]:
         listing = json.loads(manifest.read_bytes().splitlines()[4])
         catalogs = [folder / Path(name).name for name in listing["paths"]]
         deleted = set(listing["deleted_indexes"])
-    except (FileNotFoundError, IndexError, KeyError, TypeError, ValueError):
+    except FileNotFoundError, IndexError, KeyError, TypeError, ValueError:
         raise InputError(f"{manifest}: the tub's manifest is missing or damaged.") from None
     if missing := [catalog.name for catalog in catalogs if not catalog.is_file()]:
         raise InputError(f"{folder}: the manifest lists {name_some(missing)}, which is missing.")
@@ -64,7 +64,7 @@ def _file_records(folder: Path) -> tuple[dict[int, Record], int]:
     exclusions = folder / "exclude.json"
     try:
         excluded = set(json.loads(exclusions.read_bytes())) if exclusions.is_file() else set()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{exclusions}: this is not a list of record numbers.") from None
     files = {file.stem.removeprefix("record_"): file for file in folder.glob("record_*.json")}
     return {

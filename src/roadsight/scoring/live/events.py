@@ -19,7 +19,7 @@ _POLL_S = 0.1
 
 def live_events(
     source: LiveSource, model: LoadModel, alert: HighLoadAlert, hop_s: float
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     spec = model.spec
     # Loading the network takes a moment, which must not come out of the first window's time.
     model.predict(np.zeros((1, len(spec.times_s), 1, *spec.size, 3), np.uint8))
