@@ -78,7 +78,7 @@ def controls_at(recording: Recording, times_s: Floats) -> Floats:
 
 def window_starts(runs: np.ndarray, span: int) -> np.ndarray:
     """Where `span` frames in a row have the same run."""
-    changes = np.append(0, np.cumsum(runs[1:] != runs[:-1]))
+    changes = np.r_[0, runs[1:] != runs[:-1]].cumsum()
     return np.flatnonzero(changes[span - 1 :] == changes[: max(0, len(runs) - span + 1)])
 
 

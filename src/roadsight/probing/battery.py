@@ -125,6 +125,7 @@ class Battery:
             self.sample.append(clip)
         elif (place := self.rng.integers(self._kept)) < room:
             self.sample[place] = clip
-        change = np.abs(clip[0, 0, ::4, ::4].astype(int) - clip[-1, 0, ::4, ::4]).mean()
+        first, last = clip[[0, -1], 0, ::4, ::4].astype(int)
+        change = abs(first - last).mean()
         if (len(clips), change) > self._example_merit:
             self.example, self._example_merit = clips, (len(clips), change)

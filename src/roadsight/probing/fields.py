@@ -67,7 +67,7 @@ def receptive_field(
         return None
     rows, columns = np.nonzero(reads.numpy())
     cut = pattern[0, :, :, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].numpy()
-    scaled = cut / (np.percentile(np.abs(cut[cut != 0]), 99.5))
+    scaled = cut / np.percentile(abs(cut[cut != 0]), 99.5)
     return ReceptiveField(
         layer.name, channel, (GREY * (1 + scaled.clip(-1, 1))).round().astype("u1")
     )

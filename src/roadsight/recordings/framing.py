@@ -166,7 +166,8 @@ def _search_size(picture: Size) -> Size:
 
 
 def _brightness(picture: Pixels) -> np.ndarray:
-    return np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2])
+    red, green, blue = np.moveaxis(picture, -1, 0)
+    return np.maximum(np.maximum(red, green), blue)
 
 
 class Framed(Recording):

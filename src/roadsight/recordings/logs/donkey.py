@@ -36,7 +36,7 @@ def open_tub(folder: Path) -> ImageLog:
     keys = _camera_keys(folder, kept[0])
     files = [[images / PureWindowsPath(str(row.get(key))).name for key in keys] for row in kept]
     sessions = np.array([str(record.get("_session_id")) for record in kept])
-    numbers = np.array(usable) + np.append(0, np.cumsum(sessions[1:] != sessions[:-1]))
+    numbers = np.array(usable) + np.r_[0, sessions[1:] != sessions[:-1]].cumsum()
     steer, throttle = np.array([controls[index] for index in usable]).T
     return ImageLog(
         folder, files, numbers, _clock(kept, usable), {"steer": steer, "throttle": throttle}
