@@ -87,11 +87,12 @@ def occlusion(path: str) -> None:
 def detr():
     from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-    from roadsight.features.hub import DETR, PINS, quiet_transformers
+    from roadsight.features.hub import DETR, PINS, hub_file, quiet_transformers
 
+    folder, *_ = [hub_file(DETR, name).parent for name in PINS[DETR].sha256]
     with quiet_transformers():
         return [
-            kind.from_pretrained(DETR, revision=PINS[DETR].revision)
+            kind.from_pretrained(folder)
             for kind in (AutoImageProcessor, AutoModelForObjectDetection)
         ]
 

@@ -12,7 +12,7 @@ from transformers import DetrForObjectDetection
 from roadsight.core.cache import cached
 from roadsight.core.model_files import open_model_file, save_model_file
 from roadsight.core.storage import file_digest
-from roadsight.features.hub import DETR, PINS, quiet_transformers
+from roadsight.features.hub import DETR, PINS, hub_file, quiet_transformers
 from roadsight.features.scene import layout
 from roadsight.recordings.framing import Framed
 from roadsight.recordings.open import open_recording
@@ -25,7 +25,8 @@ _CLASSES_KEPT = 14
 @cache
 def _detector() -> torch.nn.Module:
     with quiet_transformers():
-        detector = DetrForObjectDetection.from_pretrained(DETR, revision=PINS[DETR].revision)
+        folder, *_ = [hub_file(DETR, name).parent for name in PINS[DETR].sha256]
+        detector = DetrForObjectDetection.from_pretrained(folder)
     return detector.eval().to(memory_format=torch.channels_last)
 
 
