@@ -78,8 +78,9 @@ def fit_ridge(
     if gate is not None and z[:, gate].any():
         withheld = variances * [1 - trust for _, _, trust in terms]
         variances -= withheld
-        noise += (extra := _WITHHELD_AS_NOISE * float(withheld.sum()))
-        of_drives += extra * (groups is not None)
+        as_noise = _WITHHELD_AS_NOISE * float(withheld.sum())
+        noise += as_noise
+        of_drives += as_noise * (groups is not None)
 
     widths = [columns.stop - columns.start for columns, _, _ in terms]
     edges = np.cumsum([0, *widths])

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
@@ -104,19 +104,19 @@ class LiveSource:
                 yield from self._decode(container, picture_stream(container, self.name))
 
     def _connect(self) -> InputContainer:
-        options: dict[str, Any] = {}
         if self.kind == "camera":
             linux_number = sys.platform == "linux" and self.address.isdigit()
             device = f"/dev/video{self.address}" if linux_number else self.address
             return _open_camera(device)
+        timeout = None
         if self.kind == "stream":
             is_playlist = re.search(r"(?i)m3u8?|\.mpd", self.address)
             silence_s = max(self.stall_s, _LONGEST_SEGMENT_S) if is_playlist else self.stall_s
-            options["timeout"] = _CONNECT_TIMEOUT_S, silence_s
+            timeout = _CONNECT_TIMEOUT_S, silence_s
         address = "pipe:0" if self.kind == "pipe" else self.address
         # A playlist on disk must not reach the network.
         reach = {"protocol_whitelist": "file"} if self.kind == "file" else {}
-        return av.open(address, "r", options=_STREAM_OPTIONS | reach, **options)
+        return av.open(address, "r", options=_STREAM_OPTIONS | reach, timeout=timeout)
 
     def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[Arrival]:
         period_s = 1 / float(self.frame_rate or stream.guessed_rate or 25)
